@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN := .venv/bin
+CORE := $(wildcard firmware/src/*.c)
+CORE_HEADERS := $(wildcard firmware/src/*.h)
+WARNINGS := -Wall -Wextra -Werror
+NATIVE := $(CORE) $(CORE_HEADERS) $(wildcard host/driftlet/core/native/*.*)
+C_FILES = $(shell git ls-files '*.c' '*.h' '*.cpp' '*.ino')
+
+.PHONY: install demo test lint clean
+
+install: .venv/.installed
+
+.venv/.installed: pyproject.toml setup.py $(NATIVE)
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+# The stamp of an extra, such as .venv/.with-test.
+.venv/.with-%: pyproject.toml | install
+	$(BIN)/python -m pip install --quiet --editable '.[$*]'
+	touch $@
+
+demo: install
+	$(BIN)/driftlet demo
+
+test: install .venv/.with-test
+	$(BIN)/python -m pytest --numprocesses auto
+
+lint: install .venv/.with-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	clang-format --dry-run --Werror $(C_FILES)
+	clang-tidy --quiet $(CORE) -- -std=c99 -Ifirmware/src
+
+clean:
+	rm -rf build dist
+
+include $(wildcard tools/*.mk)

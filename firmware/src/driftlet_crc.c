@@ -1,0 +1,16 @@
+#include "driftlet_crc.h"
+
+uint32_t driftlet_crc(uint32_t crc, const void *bytes, uint32_t size) {
+    /* Four bits a step: a sixteenth of the usual table. */
+    static const uint32_t table[16] = {0x00000000, 0x1db71064, 0x3b6e20c8, 0x26d930ac, 0x76dc4190, 0x6b6b51f4,
+                                       0x4db26158, 0x5005713c, 0xedb88320, 0xf00f9344, 0xd6d6a3e8, 0xcb61b38c,
+                                       0x9b64c2b0, 0x86d3d2d4, 0xa00ae278, 0xbdbdf21c};
+    const uint8_t *next = bytes;
+    crc = ~crc;
+    for (; size; size--) {
+        crc ^= *next++;
+        crc = (crc >> 4) ^ table[crc & 15];
+        crc = (crc >> 4) ^ table[crc & 15];
+    }
+    return ~crc;
+}

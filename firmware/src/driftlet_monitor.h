@@ -1,0 +1,76 @@
+/* One model at work: a window goes in, and its class and any events come out. */
+#ifndef DRIFTLET_MONITOR_H
+#define DRIFTLET_MONITOR_H
+
+#include "driftlet_blob.h"
+
+typedef enum driftlet_kind {
+    DRIFTLET_EVENT_NONE,
+    DRIFTLET_EVENT_DRIFT,        /* opens an episode */
+    DRIFTLET_EVENT_ESCALATE,     /* the open episode's change has grown */
+    DRIFTLET_EVENT_RECALL,       /* ends it: a stored concept fits */
+    DRIFTLET_EVENT_DEPLOY,       /* ends it: the host sent a model */
+    DRIFTLET_EVENT_DISMISS,      /* ends it: the change went away */
+    DRIFTLET_EVENT_ANOMALY,      /* an isolated outlier */
+    DRIFTLET_EVENT_SENSOR_FAULT, /* `cause` is a driftlet_fault_t, and `feature` the channel */
+    DRIFTLET_EVENT_SENSOR_OK
+} driftlet_kind_t;
+
+/* The check behind a drift. */
+typedef enum driftlet_check {
+    DRIFTLET_CHECK_NONE,
+    DRIFTLET_CHECK_VARIANCE,
+    DRIFTLET_CHECK_SHIFT,
+    DRIFTLET_CHECK_RECALL,
+    DRIFTLET_CHECK_CLASS /* a class that the active concept has not seen */
+} driftlet_check_t;
+
+typedef struct driftlet_event {
+    uint8_t kind;        /* a driftlet_kind_t */
+    uint8_t cause;       /* a driftlet_check_t, or as the kind says */
+    uint16_t concept_id; /* the active concept after the event */
+    uint16_t severity;   /* RMS change from the original baseline, in feature units */
+    uint16_t feature;    /* the feature that moved most */
+    int16_t change;      /* how far that one moved, in feature units */
+} driftlet_event_t;
+
+/* What the last window gave. */
+typedef struct driftlet_result {
+    driftlet_event_t event; /* at most one a window */
+    uint16_t concept_id;    /* the active concept; ids are kept across updates */
+    uint16_t evidence;      /* the strongest check against its limit: 256 is at the limit */
+    uint16_t severity;      /* as in an event; 0 outside an episode */
+    uint8_t class_index;
+    uint8_t votes;
+    bool drifted; /* an episode is open: the class is not to be trusted */
+    bool usable;  /* false if the sensor looked faulty in this window: never train on it */
+} driftlet_result_t;
+
+/* Lives at the start of the RAM given to `driftlet_monitor_start`. */
+typedef struct driftlet_monitor driftlet_monitor_t;
+
+/* Bytes of 8-aligned RAM that a model needs, the window buffer included. */
+uint32_t driftlet_monitor_ram(const driftlet_blob_t *blob);
+
+/* Runs the blob's known answers, and starts a monitor in `ram` at `concept_id`, or at the blob's first concept if it
+ * has no such one. Overwrites `ram` unless the error is DRIFTLET_ERROR_RAM. */
+driftlet_error_t driftlet_monitor_start(driftlet_monitor_t *ram, uint32_t size, const driftlet_blob_t *blob,
+                                        uint16_t concept_id);
+
+/* Where the caller puts the next window. */
+void *driftlet_monitor_window(driftlet_monitor_t *monitor);
+
+/* Takes that window. */
+const driftlet_result_t *driftlet_monitor_step(driftlet_monitor_t *monitor);
+
+/* Takes the news that the sensor gave nothing usable for a window's time. */
+const driftlet_result_t *driftlet_monitor_miss(driftlet_monitor_t *monitor);
+
+/* Goes on with an episode that was open before the monitor was started again; raises no second drift. */
+void driftlet_monitor_resume(driftlet_monitor_t *monitor);
+
+/* The last window's features and result. */
+const int16_t *driftlet_monitor_features(const driftlet_monitor_t *monitor);
+const driftlet_result_t *driftlet_monitor_result(const driftlet_monitor_t *monitor);
+
+#endif

@@ -1,0 +1,1 @@
+"""Label-free drift detection on microcontrollers."""

@@ -1,0 +1,3 @@
+from driftlet.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Comparing and tuning detectors on a user's own recordings."""

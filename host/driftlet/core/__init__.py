@@ -1,0 +1,1 @@
+"""The C core, compiled into the package."""

@@ -1,0 +1,1 @@
+"""What a model is: its schema, its folder and its blob."""

@@ -1,0 +1,1 @@
+"""From labelled features to an int8 concept."""
