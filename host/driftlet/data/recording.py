@@ -6,6 +6,8 @@ from typing import Literal
 
 import numpy as np
 
+from driftlet.errors import DriftletError
+
 UNLABELLED = ""
 
 
@@ -21,6 +23,7 @@ class Sensor:
     counts_per_unit: float | None = None
     """A signal's int16 counts are its values times this. None if the data came as counts."""
     unit: str | None = None
+    """Of the values. Channels that differ each give theirs: "g, g, g, deg/s"."""
 
 
 @dataclass(frozen=True)
@@ -45,3 +48,28 @@ class Recording:
     batches: Callable[[], Iterator[Batch]]
     notes: tuple[str, ...] = ()
     """What the reader left out or converted, in words for the user."""
+
+    def load(self) -> Batch:
+        """Every window at once."""
+        is_signal = self.sensor.kind == "signal"
+        shape = (self.length, *([self.sensor.window] if is_signal else []), len(self.sensor.channels))
+        windows = np.empty(shape, np.int16 if is_signal else np.float32)
+        labels, missing, start = [np.empty(0, str)], [np.empty(0, bool)], 0
+        for batch in self.batches():
+            windows[start : start + len(batch.windows)] = batch.windows
+            start += len(batch.windows)
+            labels.append(batch.labels)
+            missing.append(batch.missing)
+        return Batch(windows, np.concatenate(labels), np.concatenate(missing))
+
+
+def join(*recordings: Recording) -> Recording:
+    """Recordings of one sensor, one after the other."""
+    if len({recording.sensor for recording in recordings}) != 1:
+        raise DriftletError("only recordings of one sensor can be joined: read the later ones with like=first.sensor")
+    return Recording(
+        recordings[0].sensor,
+        sum(recording.length for recording in recordings),
+        lambda: (batch for recording in recordings for batch in recording.batches()),
+        tuple(dict.fromkeys(note for recording in recordings for note in recording.notes)),
+    )
