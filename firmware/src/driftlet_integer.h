@@ -1,0 +1,103 @@
+/* Integer arithmetic that needs no helper from the compiler's library, on any CPU. */
+#ifndef DRIFTLET_INTEGER_H
+#define DRIFTLET_INTEGER_H
+
+#include <stdint.h>
+
+/* Inner loops must not turn into calls under -Os. */
+#ifdef __GNUC__
+#define DRIFTLET_INLINE static inline __attribute__((always_inline, unused))
+#define DRIFTLET_NOINLINE static __attribute__((noinline))
+typedef uint32_t __attribute__((may_alias)) driftlet_word_t; /* reads two halfwords, or a float's bits */
+#else
+#define DRIFTLET_INLINE static __forceinline
+#define DRIFTLET_NOINLINE static
+typedef uint32_t driftlet_word_t;
+#endif
+
+/* Cortex-M4, M7 and M33. Define DRIFTLET_PORTABLE to leave their DSP instructions unused. */
+#if defined(__GNUC__) && defined(__ARM_FEATURE_DSP) && defined(__thumb2__) && !defined(DRIFTLET_PORTABLE)
+#define DRIFTLET_DSP 1
+#else
+#define DRIFTLET_DSP 0
+#endif
+
+/* CPUs that may lack a divider and a long multiplier. Define it as 1 to test their code elsewhere. */
+#ifndef DRIFTLET_SMALL_ALU
+#if defined(__XTENSA__) || (defined(__thumb__) && !defined(__thumb2__))
+#define DRIFTLET_SMALL_ALU 1
+#else
+#define DRIFTLET_SMALL_ALU 0
+#endif
+#endif
+
+DRIFTLET_INLINE int32_t driftlet_clamp(int32_t value, int32_t low, int32_t high) {
+    value = value < low ? low : value;
+    return value > high ? high : value;
+}
+
+DRIFTLET_INLINE int64_t driftlet_multiply(int32_t a, int32_t b) {
+#if DRIFTLET_SMALL_ALU
+    uint32_t low = (uint32_t)(a & 0xffff) * (uint32_t)(b & 0xffff);
+    int32_t first = (a >> 16) * (b & 0xffff) + (int32_t)(low >> 16);
+    int32_t second = (b >> 16) * (a & 0xffff) + (first & 0xffff);
+    int32_t high = (a >> 16) * (b >> 16) + (first >> 16) + (second >> 16);
+    return (int64_t)((uint64_t)(uint32_t)high << 32 | ((uint32_t)a * (uint32_t)b));
+#else
+    return (int64_t)a * b;
+#endif
+}
+
+/* `divisor` is from 1 to 2^31. */
+DRIFTLET_INLINE uint32_t driftlet_divide(uint32_t dividend, uint32_t divisor) {
+#if DRIFTLET_SMALL_ALU
+    uint32_t rest = 0;
+    for (int bit = 0; bit < 32; bit++) {
+        rest = rest << 1 | dividend >> 31;
+        dividend <<= 1;
+        if (rest >= divisor) {
+            rest -= divisor;
+            dividend++;
+        }
+    }
+    return dividend;
+#else
+    return dividend / divisor;
+#endif
+}
+
+/* `value` is not 0. */
+DRIFTLET_INLINE uint32_t driftlet_leading_zeros(uint32_t value) {
+#if defined(__GNUC__) && (defined(__ARM_FEATURE_CLZ) || defined(__XTENSA__) || defined(__x86_64__))
+    return (uint32_t)__builtin_clz(value);
+#else
+    uint32_t zeros = value >> 16 ? 0 : 16;
+    zeros += (value << zeros) >> 24 ? 0 : 8;
+    zeros += (value << zeros) >> 28 ? 0 : 4;
+    return zeros + (3U & 0x1acU >> ((value << zeros) >> 28 << 1));
+#endif
+}
+
+/* A positive factor: multiplier * 2^(shift - 31). */
+typedef struct driftlet_factor {
+    int32_t multiplier; /* not negative */
+    int32_t shift;      /* -31 to 30 */
+} driftlet_factor_t;
+
+DRIFTLET_INLINE int driftlet_factor_valid(const driftlet_factor_t *factor) {
+    return factor->multiplier >= 0 && factor->shift >= -31 && factor->shift <= 30;
+}
+
+/* `value` times `factor`, rounded twice as TensorFlow Lite Micro does it. */
+DRIFTLET_INLINE int32_t driftlet_rescale(int32_t value, driftlet_factor_t factor) {
+    if (factor.shift > 0) {
+        value = (int32_t)((uint32_t)value << factor.shift);
+    }
+    value = (int32_t)((driftlet_multiply(value, factor.multiplier) + (1 << 30)) >> 31);
+    if (factor.shift >= 0) {
+        return value;
+    }
+    return (((value + (value >> 31)) >> (-factor.shift - 1)) + 1) >> 1;
+}
+
+#endif
