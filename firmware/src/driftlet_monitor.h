@@ -22,7 +22,8 @@ typedef enum driftlet_check {
     DRIFTLET_CHECK_VARIANCE,
     DRIFTLET_CHECK_SHIFT,
     DRIFTLET_CHECK_RECALL,
-    DRIFTLET_CHECK_CLASS /* a class that the active concept has not seen */
+    DRIFTLET_CHECK_CLASS, /* a class that the active concept has not seen */
+    DRIFTLET_CHECK_WEAR   /* a slow change has reached its limit */
 } driftlet_check_t;
 
 typedef struct driftlet_event {
@@ -57,11 +58,25 @@ uint32_t driftlet_monitor_ram(const driftlet_blob_t *blob);
 driftlet_error_t driftlet_monitor_start(driftlet_monitor_t *ram, uint32_t size, const driftlet_blob_t *blob,
                                         uint16_t concept_id);
 
+/* The same, but also writes the answers that it worked out, one more than there are concepts: for making a blob. */
+driftlet_error_t driftlet_monitor_answer(driftlet_monitor_t *ram, uint32_t size, const driftlet_blob_t *blob,
+                                         uint16_t concept_id, uint32_t *answers);
+
 /* Where the caller puts the next window. */
 void *driftlet_monitor_window(driftlet_monitor_t *monitor);
 
 /* Takes that window. */
 const driftlet_result_t *driftlet_monitor_step(driftlet_monitor_t *monitor);
+
+/* In place of a class below: the model's own networks find it. */
+#define DRIFTLET_CLASSIFY 255U
+
+/* Takes that window with the class that the caller's own model gave it. The networks do not run. */
+const driftlet_result_t *driftlet_monitor_step_as(driftlet_monitor_t *monitor, uint8_t class_index);
+
+/* The detector alone: takes a vector of features that the caller made, and its class. */
+const driftlet_result_t *driftlet_monitor_observe(driftlet_monitor_t *monitor, const int16_t *features,
+                                                  uint8_t class_index);
 
 /* Takes the news that the sensor gave nothing usable for a window's time. */
 const driftlet_result_t *driftlet_monitor_miss(driftlet_monitor_t *monitor);

@@ -1,0 +1,42 @@
+#include "driftlet_severity.h"
+
+#include <stddef.h>
+
+#include "driftlet_vector.h"
+
+#define SETTLED 32U  /* windows in the mean before it is trusted to have grown */
+#define AT_REST 1024 /* 12 dB below the baseline */
+#define GROWTH 256U  /* 3 dB, or one sigma in a table */
+
+bool driftlet_severity_add(driftlet_severity_t *severity, int16_t *change, const driftlet_mode_t *mode,
+                           const driftlet_work_t *work, bool is_signal, driftlet_event_t *event) {
+    const int16_t *baseline = driftlet_mode_centroid(mode) + 2 * work->width;
+    int32_t total = 0;
+    for (uint32_t i = 0; i < work->width; i++) {
+        work->residual[i] = (int16_t)driftlet_clamp(work->features[i] - baseline[i], INT16_MIN, INT16_MAX);
+        total += work->residual[i];
+    }
+    bool running = !is_signal || (!mode->idle && total > -AT_REST * (int32_t)work->count);
+    /* Rest is no part of a change that was seen while running, but it can be the change itself. */
+    if (!running && severity->reported) {
+        return false;
+    }
+    severity->windows += severity->windows < SETTLED;
+    uint32_t bits = 0;
+    while (2U << bits <= severity->windows) {
+        bits++;
+    }
+    driftlet_vector_follow(change, work->residual, bits, (1 << bits) >> 1, work->width);
+
+    driftlet_distance_t distance = driftlet_distance(change, NULL, work->count);
+    uint32_t noise = driftlet_divide((uint32_t)mode->noise * mode->noise, severity->windows << (bits == 5));
+    event->severity = (uint16_t)driftlet_root(distance.mean_square > noise ? distance.mean_square - noise : 0);
+    event->feature = distance.feature;
+    event->change = distance.peak;
+    return running;
+}
+
+bool driftlet_severity_has_grown(const driftlet_severity_t *severity, uint32_t now) {
+    uint32_t step = severity->reported >> 1;
+    return severity->windows >= SETTLED && now >= severity->reported + (step > GROWTH ? step : GROWTH);
+}
