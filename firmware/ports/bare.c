@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-extern uint32_t port_bss_start[], port_bss_end[];
+extern uint32_t port_bss_start[], port_bss_end[], port_files[];
 int main(void);
 
 static void stop(uint32_t status) {
@@ -11,6 +11,10 @@ static void stop(uint32_t status) {
     for (;;) {
         port_wait();
     }
+}
+
+void *port_file(void) {
+    return port_files;
 }
 
 void port_run(void) {

@@ -12,6 +12,9 @@ void port_write(uint8_t byte);
 /* Sleeps until the UART may have a byte. */
 void port_wait(void);
 
+/* A file that the host put in memory, and that may be written. On posix, what is written outlasts the process. */
+void *port_file(void);
+
 /* Starts the instruction counter, and reads it. Right up to 400 million, under QEMU's `-icount`; not on posix. */
 void port_count_start(void);
 uint32_t port_count(void);

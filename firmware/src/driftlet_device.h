@@ -44,14 +44,14 @@ void driftlet_stream_restart(driftlet_t *device);
 /* Ignores the sensor, from now until the host has been silent for a while. */
 void driftlet_stream_pause(driftlet_t *device);
 
-/* driftlet_model.c: which model runs. After any error the old one goes on, in its concept and episode. */
+/* driftlet_deploy.c: which model runs. After any error the old one goes on, in its concept and episode. */
 
-uint32_t driftlet_model_ram(const driftlet_t *device, const driftlet_blob_t *blob);
-driftlet_error_t driftlet_model_commit(driftlet_t *device, uint16_t concept_id, bool ends_episode);
-driftlet_error_t driftlet_model_roll_back(driftlet_t *device);
-driftlet_error_t driftlet_model_check(driftlet_t *device);
+uint32_t driftlet_deploy_ram(const driftlet_t *device, const driftlet_blob_t *blob);
+driftlet_error_t driftlet_deploy_commit(driftlet_t *device, uint16_t concept_id, bool ends_episode);
+driftlet_error_t driftlet_deploy_roll_back(driftlet_t *device);
+driftlet_error_t driftlet_deploy_check(driftlet_t *device);
 
 /* The bits of a sensor's `counts_per_unit`, as a blob holds them. */
-uint32_t driftlet_model_scale(const driftlet_sensor_t *sensor);
+uint32_t driftlet_deploy_scale(const driftlet_sensor_t *sensor);
 
 #endif

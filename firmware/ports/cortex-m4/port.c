@@ -22,6 +22,7 @@ void port_reset(void) {
     COPROCESSORS |= 15U << 20;
     UART_DIVIDER = 16;
     UART_CONTROL = 1 | 2 | 8; /* send, receive, interrupt on receiving */
+    (void)UART_DATA;          /* or QEMU never looks for input that came before this */
     NVIC_ENABLE = 1;
     port_run();
 }

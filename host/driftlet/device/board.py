@@ -1,5 +1,6 @@
 """The firmware's C, run inside this process."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -70,6 +71,16 @@ class Board:
                 lib.driftlet_add_row(self.state, ffi.from_buffer("float[]", row))
         else:
             lib.driftlet_add(self.state, ffi.from_buffer("int16_t[]", readings), len(readings))
+
+    def sense_values(self, values: Sequence[float]) -> None:
+        """Takes one reading in the model's units."""
+        if len(values) != self.state.sensor.channels:
+            raise DriftletError(f"{len(values)} values do not fit the model's sensor")
+        lib.driftlet_add_values(self.state, list(values))
+
+    def age(self, count: int) -> None:
+        """Sets the counters of a board that has just booted, as if it had run for years."""
+        lib.board_age(self.state, count)
 
     def gap(self) -> None:
         lib.driftlet_gap(self.state)

@@ -34,7 +34,7 @@ class Event:
     concept_id: int = 0
     class_index: int = 0
     cause: str = "none"
-    """The check (variance, shift, recall, class), or the sensor's fault (stuck, saturated, missing)."""
+    """The check (variance, shift, recall, class, wear), or the sensor's fault (stuck, saturated, missing)."""
     severity: int = 0
     """RMS change from the original baseline, in feature units."""
     feature: int = 0

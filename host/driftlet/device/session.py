@@ -32,6 +32,7 @@ class Session:
         self.inbox = Inbox(hello)
         self.info = protocol.info(hello)
         """As of the last time that it was asked for."""
+        self.catch_up()
 
     @property
     def connected(self) -> bool:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Protocol
 
 import serial
+from serial.urlhandler import protocol_socket
 
 from driftlet.device.errors import LinkError
 from driftlet.errors import DriftletError
@@ -43,6 +44,11 @@ class Transport(Protocol):
     def close(self) -> None: ...
 
 
+def _socket(port: serial.Serial) -> socket.socket | None:
+    """The connection behind a socket:// URL, which pyserial handles too slowly for short exchanges."""
+    return getattr(port, "_socket", None) if isinstance(port, protocol_socket.Serial) else None
+
+
 class SerialTransport:
     """A pyserial URL, held exclusively. After a failure, the next use opens it again."""
 
@@ -50,9 +56,9 @@ class SerialTransport:
         if baud == BOOTLOADER_BAUD:
             raise DriftletError(f"{baud} baud sends an Arduino to its bootloader; use {BAUD}")
         self.name, self._baud = url, baud
-        self._port: serial.SerialBase | None = self._open()
+        self._port: serial.Serial | None = self._open()
 
-    def _open(self) -> serial.SerialBase:
+    def _open(self) -> serial.Serial:
         # pyserial asserts DTR and RTS, and they stay so: a Nano 33 BLE is mute without DTR.
         try:
             port = serial.serial_for_url(self.name, self._baud, timeout=READ_STEP, exclusive=True, do_not_open=True)
@@ -62,12 +68,12 @@ class SerialTransport:
         except (OSError, ValueError) as error:
             number = getattr(error, "errno", None) or getattr(error.__context__, "errno", 0)
             raise LinkError(f"cannot open {self.name}: {ADVICE.get(number, error)}") from error
-        if tcp := getattr(port, "_socket", None):
+        if tcp := _socket(port):
             tcp.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         return port
 
     @contextlib.contextmanager
-    def _opened(self) -> Iterator[serial.SerialBase]:
+    def _opened(self) -> Iterator[serial.Serial]:
         self._port = self._port or self._open()
         try:
             yield self._port
@@ -87,7 +93,7 @@ class SerialTransport:
                 received = port.read(1)
             if waiting := port.in_waiting:
                 # For socket://, pyserial counts any amount as 1, and would hand it over a byte at a time.
-                tcp = getattr(port, "_socket", None)
+                tcp = _socket(port)
                 received += (tcp.recv(1 << 16) or port.read(1)) if tcp else port.read(waiting)
             return received
 
@@ -98,4 +104,7 @@ class SerialTransport:
         port, self._port = self._port, None
         if port:
             with contextlib.suppress(OSError):
+                if tcp := _socket(port):
+                    port.is_open = False  # or pyserial sleeps for 0.3 s
+                    tcp.close()
                 port.close()
