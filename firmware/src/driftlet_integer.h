@@ -74,7 +74,7 @@ DRIFTLET_INLINE uint32_t driftlet_leading_zeros(uint32_t value) {
     uint32_t zeros = value >> 16 ? 0 : 16;
     zeros += (value << zeros) >> 24 ? 0 : 8;
     zeros += (value << zeros) >> 28 ? 0 : 4;
-    return zeros + (3U & 0x1acU >> ((value << zeros) >> 28 << 1));
+    return zeros + (3U & 0x55acU >> ((value << zeros) >> 28 << 1));
 #endif
 }
 
