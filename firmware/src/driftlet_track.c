@@ -6,21 +6,6 @@
 #define CENTROID_BITS 6 /* the moving centroid at 1/64 */
 #define WEAR_EVERY 16   /* moves between two looks at how far it has gone */
 
-uint32_t driftlet_divide(uint32_t dividend, uint32_t divisor) {
-    uint32_t bit = 1;
-    uint32_t quotient = 0;
-    for (; divisor <= dividend >> 1; divisor <<= 1) {
-        bit <<= 1;
-    }
-    for (; bit; bit >>= 1, divisor >>= 1) {
-        if (dividend >= divisor) {
-            dividend -= divisor;
-            quotient |= bit;
-        }
-    }
-    return quotient;
-}
-
 uint32_t driftlet_root(uint32_t square) {
     uint32_t root = 0;
     for (uint32_t bit = 1U << 15; bit; bit >>= 1) {

@@ -2,6 +2,7 @@
 #ifndef DRIFTLET_TRACK_H
 #define DRIFTLET_TRACK_H
 
+#include "driftlet_integer.h"
 #include "driftlet_sections.h"
 
 /* Followed by two vectors: the moving centroid, and the running mean of whitened residuals (in sigma / 128). */
@@ -66,9 +67,6 @@ void driftlet_track_follow(driftlet_track_t *track, const driftlet_mode_t *mode,
 
 /* How far `a` is from `b`, or from zero if `b` is NULL, over `count` features. */
 driftlet_distance_t driftlet_distance(const int16_t *a, const int16_t *b, uint32_t count);
-
-/* Long division, for the CPUs that have no other. `divisor` is from 1 to 2^31. */
-uint32_t driftlet_divide(uint32_t dividend, uint32_t divisor);
 
 uint32_t driftlet_root(uint32_t square);
 

@@ -2,15 +2,10 @@
 #ifndef DRIFTLET_VECTOR_H
 #define DRIFTLET_VECTOR_H
 
-#include <stdint.h>
+#include "driftlet_integer.h"
 
 #define DRIFTLET_GAIN_BITS 14
 #define DRIFTLET_RESIDUAL_CLIP 24 /* 3 sigma, in eighths */
-
-static inline int32_t driftlet_clamp(int32_t value, int32_t low, int32_t high) {
-    value = value < low ? low : value;
-    return value > high ? high : value;
-}
 
 /* out = (x - centre) * gain / 2^14, rounded. The difference saturates to int16, and the result to int8. */
 void driftlet_vector_scale(int16_t *out, const int16_t *x, const int16_t *centre, const int16_t *gain, uint32_t count);

@@ -1,0 +1,69 @@
+"""Whether a retrained model may be deployed."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from driftlet.model import Concept, Model
+from driftlet.train.retrain import Proposal
+
+_HELD_OUT = 0.25
+_LUCK = 0.02
+"""The most probability with which guessing may have done as well."""
+_SLIP = 0.02
+"""The share of windows that chance alone may move from right to wrong."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    passed: bool
+    reason: str
+
+
+def hold_out(classes: np.ndarray) -> np.ndarray:
+    """Marks the last quarter of each class's labelled rows. A class with one label keeps it to learn from."""
+    held_out = np.zeros(len(classes), bool)
+    for class_index in np.unique(classes[classes >= 0]):
+        rows = np.flatnonzero(classes == class_index)
+        held_out[rows[max(1, len(rows) - math.ceil(_HELD_OUT * len(rows))) :]] = True
+    return held_out
+
+
+def _misfit(concept: Concept, rows: np.ndarray, classes: np.ndarray) -> float:
+    """The mean squared distance from a row to the nearest centroid of its class."""
+    least = np.full(len(rows), np.inf)
+    for mode in concept.modes:
+        distance = ((rows - mode.centroid.astype(float)) ** 2).mean(axis=1)
+        least = np.where(classes == mode.class_index, np.minimum(least, distance), least)
+    return float(least.mean())
+
+
+def _by_luck(right: int, classes: np.ndarray) -> float:
+    """The probability of so many right answers from a guesser who knows how common each class is."""
+    count, chance = len(classes), float(np.sum((np.bincount(classes) / len(classes)) ** 2))
+    return sum(math.comb(count, k) * chance**k * (1 - chance) ** (count - k) for k in range(right, count + 1))
+
+
+def _forgets(old: Concept, new: Concept) -> bool:
+    rows = np.vstack([mode.exemplars for mode in old.modes])
+    classes = np.concatenate([np.full(len(mode.exemplars), mode.class_index) for mode in old.modes])
+    return bool(np.mean(new.classify(rows) == classes) < np.mean(old.classify(rows) == classes) - _SLIP)
+
+
+def judge(model: Model, active_id: int, proposal: Proposal, rows: np.ndarray, classes: np.ndarray) -> Verdict:
+    """`rows` and `classes` are held out. Better means more of them right, or as many right and a closer fit."""
+    if not len(rows):
+        return Verdict(False, "there are too few labels to hold any out")
+    old, new = model.concepts[active_id], proposal.model.concepts[proposal.concept_id]
+    before, after = (int(np.sum(concept.classify(rows) == classes)) for concept in (old, new))
+    score = f"{after} of {len(rows)} held-out windows right, against {before} before"
+    if after < len(rows) and _by_luck(after, classes) > _LUCK:
+        return Verdict(False, f"{score}, which is no better than guessing")
+    level = after >= before - round(_SLIP * len(rows))
+    if after <= before and not (level and _misfit(new, rows, classes) < _misfit(old, rows, classes)):
+        return Verdict(False, f"{score}, which is no better")
+    for earlier, later in zip(model.concepts, proposal.model.concepts, strict=False):
+        if later is not earlier and _forgets(earlier, later):
+            return Verdict(False, f"it does worse on what concept {earlier.id} knew")
+    return Verdict(True, score)

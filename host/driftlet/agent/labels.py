@@ -1,0 +1,36 @@
+"""Where labels come from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Protocol
+
+from driftlet.data import UNLABELLED
+from driftlet.device import Sample
+
+
+@dataclass(frozen=True)
+class Question:
+    """A request for the labels of some windows of one episode."""
+
+    device_id: str
+    boot: int
+    episode: int
+    samples: tuple[Sample, ...]
+    """In time order."""
+    classes: tuple[str, ...]
+    """Those that the model knows. An answer may name another."""
+
+
+class LabelSource(Protocol):
+    def answer(self, question: Question) -> Mapping[int, str]:
+        """The labels that are known by now, by window index, without waiting.
+
+        The agent asks again for those that are left out. `UNLABELLED` says that no label will come.
+        """
+
+
+class NoLabels:
+    """Nobody is there to ask. Episodes stay open until they are recalled or dismissed."""
+
+    def answer(self, question: Question) -> Mapping[int, str]:
+        return {sample.index: UNLABELLED for sample in question.samples}

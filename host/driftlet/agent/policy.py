@@ -1,0 +1,80 @@
+"""How many windows and labels the agent asks for, and which."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from driftlet.data import Sensor
+from driftlet.train.clusters import thin
+
+_MOST_STRATA = 8
+
+
+@dataclass(frozen=True)
+class Policy:
+    windows: int = 72
+    """Collected before anyone is asked. It leaves the device time to recall or dismiss by itself."""
+    first_labels: int = 24
+    """Asked for first, to learn which classes there are."""
+    labels_a_class: int = 24
+    fewest_labels: int = 40
+    """For a concept, however few classes it has."""
+    savings: int = 192
+    """The most labels that can be spent at once."""
+    windows_a_label: int = 40
+    """One more may be spent for every so many windows."""
+    budget: int | None = None
+    """The most labels ever."""
+    concepts: int = 8
+    """The most that a device holds."""
+
+    @classmethod
+    def for_sensor(cls, sensor: Sensor, budget: int | None = None) -> Self:
+        """A signal's windows are many and noisy; a table's rows are scarce, and each says more."""
+        if sensor.kind == "signal":
+            return cls(budget=budget)
+        return cls(windows=12, first_labels=4, labels_a_class=2, fewest_labels=4, budget=budget)
+
+    def labels_for(self, classes: int) -> int:
+        return min(max(self.fewest_labels, self.labels_a_class * classes), self.savings)
+
+
+class Budget:
+    """The labels that may be asked for."""
+
+    def __init__(self, policy: Policy) -> None:
+        self.policy, self.spent, self.saved = policy, 0, float(policy.savings)
+
+    def earn(self, windows: int) -> None:
+        self.saved = min(self.saved + windows / self.policy.windows_a_label, self.policy.savings)
+
+    def spend(self, labels: int) -> None:
+        """A negative number gives back labels that never came."""
+        self.spent += labels
+        self.saved -= labels
+
+    @property
+    def left(self) -> float:
+        """Ever."""
+        return np.inf if self.policy.budget is None else self.policy.budget - self.spent
+
+    @property
+    def available(self) -> int:
+        return int(min(self.saved, self.left))
+
+
+def choose(rows: np.ndarray, asked: np.ndarray, count: int) -> np.ndarray:
+    """Up to `count` rows not yet `asked`: shared evenly among clusters, and spread over time within each."""
+    from scipy.cluster.hierarchy import fcluster, ward
+
+    strata = fcluster(ward(rows.astype(float)), max(1, min(_MOST_STRATA, (count + asked.sum()) // 2)), "maxclust")
+    groups = [np.flatnonzero(strata == name) for name in np.unique(strata)]
+    free, had = [group[~asked[group]] for group in groups], np.array([asked[group].sum() for group in groups])
+    # The square root lies between an equal share, which wastes labels on strays, and one by size, which starves the rare.
+    claims, shares = np.sqrt([len(group) for group in groups]), np.zeros(len(groups), int)
+    for _ in range(min(count, int((~asked).sum()))):
+        shares[np.where(shares < [len(rest) for rest in free], claims / (had + shares + 1), 0).argmax()] += 1
+    picks = [rest[thin(len(rest), 2 * share + 1)[1::2]] if 2 * share < len(rest) else rest[thin(len(rest), share)]
+             for rest, share in zip(free, shares, strict=True)]
+    return np.sort(np.concatenate(picks))

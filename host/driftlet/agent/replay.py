@@ -1,0 +1,128 @@
+"""The whole loop on a recording: the agent, and a device that is fed the windows."""
+
+import contextlib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from driftlet.agent.labels import Question
+from driftlet.agent.loop import Agent, Note, Report
+from driftlet.agent.policy import Policy
+from driftlet.agent.words import event_record
+from driftlet.data import UNLABELLED, Recording
+from driftlet.device import Device, Event
+from driftlet.device.messages import RESULT
+from driftlet.model import Model
+
+
+@dataclass
+class StreamLabels:
+    """Answers from a stream's own labels, `delay` windows after it was asked."""
+
+    length: int
+    delay: int = 0
+    seen: int = 0
+    """Windows that the device has had."""
+    offset: int = 0
+    """The device's index of the stream's first window."""
+    read: list[int] = field(default_factory=list)
+    names: dict[str, int] = field(default_factory=lambda: {UNLABELLED: 0})
+    due: dict[int, int] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.codes = np.zeros(self.length, np.uint32)
+
+    def add(self, start: int, labels: np.ndarray) -> None:
+        changes = np.flatnonzero(np.concatenate([[True], labels[1:] != labels[:-1]]))
+        codes = [self.names.setdefault(label, len(self.names)) for label in labels[changes].tolist()]
+        self.codes[start : start + len(labels)] = np.repeat(codes, np.diff(changes, append=len(labels)))
+
+    def answer(self, question: Question) -> Mapping[int, str]:
+        names, answers = list(self.names), {}
+        for sample in question.samples:
+            if self.due.setdefault(sample.index, self.seen + self.delay) <= self.seen:
+                del self.due[sample.index]
+                answers[sample.index] = label = names[self.codes[sample.index - self.offset]]
+                self.read += [sample.index - self.offset] * bool(label)
+        return answers
+
+    @property
+    def next_due(self) -> int:
+        return min((due for due in self.due.values() if due > self.seen), default=self.length)
+
+
+@dataclass(frozen=True)
+class Replay:
+    """What happened."""
+
+    model: Model
+    """As the agent left it."""
+    events: list[dict[str, Any]]
+    """As `event_record` gives them."""
+    results: np.ndarray
+    """For each window: `class_index`, `concept_id`, `evidence`, `votes`, `severity`, `drifted` and `usable`."""
+    labelled: list[int]
+    """The windows whose label was read."""
+    accuracy: float | None
+    """Over the usable windows that have a label, if any do."""
+
+    @property
+    def predictions(self) -> list[str]:
+        return np.array(self.model.classes, object)[self.results["class_index"]].tolist()
+
+    def indexes(self, kind: str) -> list[int]:
+        return [event["index"] for event in self.events if event["kind"] == kind]
+
+    def to_json(self) -> dict[str, Any]:
+        edges = np.flatnonzero(np.diff(self.results["drifted"], prepend=False, append=False))
+        return {
+            "events": self.events,
+            "predictions": self.predictions,
+            "labelled": self.labelled,
+            "drifted": edges.reshape(-1, 2).tolist(),
+            "accuracy": self.accuracy,
+            "concepts": len(self.model.concepts),
+        }
+
+
+def replay(
+    model: Model,
+    stream: Recording,
+    policy: Policy | None = None,
+    *,
+    label_delay: int = 0,
+    device: Device | None = None,
+    watch: Callable[[dict[str, Any] | Note], object] = lambda news: None,
+) -> Replay:
+    """Runs `stream` through `device`, by default one in this process. `watch` hears each event's record and each note."""
+    events: list[dict[str, Any]] = []
+    results, labels = np.empty(stream.length, RESULT), StreamLabels(stream.length, label_delay)
+
+    def report(news: Report) -> None:
+        if isinstance(news, Event):
+            events.append(event_record(news, agent.model) | {"index": news.index - labels.offset})
+            watch(events[-1])
+        elif isinstance(news, Note):
+            watch(news)
+
+    with contextlib.nullcontext(device) if device else Device.in_process(model.blob()) as fed:
+        fed.pause_sensor()
+        labels.offset = fed.info().windows
+        agent = Agent(model, fed, labels, policy, report)
+        for batch in stream.batches():
+            start = labels.seen
+            labels.add(start, batch.labels)
+            while labels.seen < start + len(batch.labels):
+                part = slice(labels.seen - start, labels.next_due - start)
+                done = fed.feed(batch.windows[part], batch.missing[part])
+                results[labels.seen : labels.seen + len(done)] = done
+                labels.seen += len(done)
+                agent.step()
+
+    classes = agent.model.classes
+    truth = np.array([classes.index(name) if name in classes else -1 for name in labels.names])[labels.codes]
+    scored = (labels.codes > 0) & results["usable"]
+    accuracy = float(np.mean((truth == results["class_index"])[scored])) if scored.any() else None
+    return Replay(agent.model, events, results, sorted(labels.read), accuracy)

@@ -1,0 +1,54 @@
+"""A concept: one operating condition, with its networks and modes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from driftlet.core.trace import scale
+from driftlet.model.mode import Mode
+from driftlet.model.network import Network
+
+MAX_MODES = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Encoder:
+    """From features to the latent. The network's int8 input is `(features - centre) * gain / 2**14`."""
+
+    centre: np.ndarray
+    gain: np.ndarray
+    network: Network
+
+    def inputs(self, features: np.ndarray) -> np.ndarray:
+        return scale(features, self.centre, self.gain)
+
+    def run(self, features: np.ndarray) -> np.ndarray:
+        """The int8 latent of each row, as the device computes it."""
+        return self.network.run(self.inputs(features))
+
+
+@dataclass(frozen=True, eq=False)
+class Concept:
+    """The head may name a class that has no mode here. Such a class is unverified, and raises drift."""
+
+    id: int
+    encoder: Encoder
+    head: Network
+    modes: tuple[Mode, ...]
+
+    @property
+    def verified(self) -> set[int]:
+        """The classes that have been labelled in this condition."""
+        return {mode.class_index for mode in self.modes}
+
+    def classify(self, features: np.ndarray) -> np.ndarray:
+        """The class index of each row, as the device computes it."""
+        return self.head.run(self.encoder.run(features)).argmax(axis=1)
+
+    def explains(self, features: np.ndarray, classes: np.ndarray) -> np.ndarray:
+        """Whether each row is within the limit of a mode of its class."""
+        inside = np.zeros(len(features), bool)
+        for mode in self.modes:
+            rows = np.flatnonzero(classes == mode.class_index)
+            inside[rows] |= mode.trace(features[rows]).energy <= mode.limits.energy
+        return inside

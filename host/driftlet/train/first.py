@@ -1,0 +1,91 @@
+"""Training a model's first concept."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from driftlet.data import Recording
+from driftlet.errors import DriftletError
+from driftlet.model import Concept, Encoder, Mode, Model, Recipe, Settings
+from driftlet.model.concept import MAX_MODES
+from driftlet.model.features import Features, fit_features
+from driftlet.model.network import Network
+from driftlet.train.calibrate import fit_latent
+from driftlet.train.examples import FEWEST_WINDOWS, Examples, read_examples
+from driftlet.train.modes import fit_first_modes, mark_idle
+from driftlet.train.networks import Group, Networks, fit_networks
+from driftlet.train.sensitivity import smallest_changes
+from driftlet.train.sizes import sizes_for
+
+HELD_OUT = 0.2
+"""The last of each mode, in time order. The networks never see it."""
+
+
+@dataclass(frozen=True)
+class Training:
+    """A model, and what is needed to judge it."""
+
+    model: Model
+    examples: Examples
+    modes: np.ndarray
+    """Each example's mode, or -1 for a stray one."""
+    held_out: np.ndarray
+    networks: Networks
+    smallest_changes: list[float]
+    """For each mode, in feature units."""
+
+
+def assemble(concept_id: int, encoder: Encoder, head: Network, modes: list[Mode]) -> Concept:
+    """A concept, with its modes placed in its latent."""
+    return Concept(concept_id, encoder, head, tuple(replace(mode, latent=fit_latent(mode, encoder)) for mode in modes))
+
+
+def find_modes(examples: Examples, features: Features) -> tuple[list[Mode], np.ndarray]:
+    """The calibrated modes of every class, and each example's mode, or -1."""
+    modes: list[Mode] = []
+    owners = np.full(len(examples.rows), -1)
+    for class_index, name in enumerate(examples.names):
+        inside = examples.classes == class_index
+        found, clusters = fit_first_modes(class_index, examples.rows[inside], FEWEST_WINDOWS, sizes_for(features.sensor))
+        owners[inside] = np.where(clusters < 0, -1, clusters + len(modes))
+        modes += mark_idle(name, found, clusters) if features.sensor.kind == "signal" else found
+    if len(modes) > MAX_MODES:
+        raise DriftletError(f"The classes have {len(modes)} modes, and {MAX_MODES} fit; train on fewer conditions.")
+    return modes, owners
+
+
+def settings_for(examples: Examples, features: Features, settings: Settings) -> Settings:
+    repeats = np.mean((examples.rows[1:] == examples.rows[:-1]).all(axis=1))
+    return replace(settings, distinct=features.sensor.kind == "table" and bool(repeats < 0.001))
+
+
+def train_first(
+    recording: Recording,
+    recipe: Recipe | None = None,
+    settings: Settings | None = None,
+    features: Features | None = None,
+    progress: Callable[[str], object] = lambda stage: None,
+) -> Training:
+    recipe = recipe or Recipe()
+    progress("Making features")
+    features = features or fit_features(recording)
+    examples = read_examples(recording, features)
+    progress("Finding modes, and calibrating their limits")
+    modes, owners = find_modes(examples, features)
+
+    held_out, groups = np.zeros(len(owners), bool), []
+    for number, mode in enumerate(modes):
+        rows = np.flatnonzero(owners == number)
+        split = len(rows) - int(HELD_OUT * len(rows))
+        held_out[rows[split:]] = True
+        share = len(rows) / np.sum(examples.classes == mode.class_index)
+        groups.append(Group.of(mode, examples.rows[rows[:split]], 1 + share))
+    floor = sizes_for(features.sensor).floor
+    networks = fit_networks(groups, len(examples.names), recipe, floor, progress=progress)
+
+    progress("Measuring the smallest change that it can detect")
+    concept = assemble(0, networks.encoder, networks.head, modes)
+    settings = settings_for(examples, features, settings or Settings())
+    model = Model(features, examples.names, (concept,), settings=settings, recipe=recipe)
+    return Training(model, examples, owners, held_out, networks, smallest_changes(model, concept))

@@ -1,0 +1,112 @@
+"""The float networks, in PyTorch. Import this late: torch takes seconds to load."""
+
+import contextlib
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from torch.optim.adam import adam
+
+from driftlet.model import Recipe
+
+FloatLayers = list[tuple[np.ndarray, np.ndarray, bool]]
+"""Weights (out, in), bias, and whether a ReLU follows."""
+
+_BATCH = 256
+_MOST_STEPS = 3000
+_DECAY = 1e-3
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """Rows to learn from."""
+
+    inputs: np.ndarray
+    classes: np.ndarray
+    weights: np.ndarray
+    """How often each row is drawn."""
+    jitter: np.ndarray
+    """The sigma of the noise that is added to each value, anew at each draw."""
+
+
+@contextlib.contextmanager
+def repeatable(seed: int) -> Iterator[None]:
+    """Sums come out the same on one thread, which is also the fastest for networks this small."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(seed)
+            yield
+    finally:
+        torch.set_num_threads(threads)
+
+
+def _chain(widths: Sequence[int]) -> nn.Sequential:
+    layers = [module for pair in pairwise(widths) for module in (nn.Linear(*pair), nn.ReLU())]
+    return nn.Sequential(*layers[:-1])
+
+
+def _to_arrays(chain: nn.Sequential) -> FloatLayers:
+    linear = [module for module in chain if isinstance(module, nn.Linear)]
+    return [(m.weight.detach().numpy(), m.bias.detach().numpy(), m is not linear[-1]) for m in linear]
+
+
+def _descend(
+    modules: Sequence[nn.Module], loss: Callable[[Tensor, Tensor], Tensor], lesson: Lesson, recipe: Recipe
+) -> None:
+    inputs, jitter = (torch.as_tensor(array, dtype=torch.float32) for array in (lesson.inputs, lesson.jitter))
+    classes = torch.as_tensor(lesson.classes, dtype=torch.int64)
+    steps = max(recipe.steps, min(_MOST_STEPS, recipe.steps * len(inputs) // 3000))
+    draws = torch.multinomial(torch.as_tensor(lesson.weights), steps * _BATCH, replacement=True).view(steps, _BATCH)
+    noise = torch.randn(4 * _BATCH, inputs.shape[1])
+    parameters: list[Tensor] = [parameter for module in modules for parameter in module.parameters()]
+    means, squares = ([torch.zeros_like(parameter) for parameter in parameters] for _ in range(2))
+    counts = [torch.zeros(()) for _ in parameters]
+    for step, rows in enumerate(draws):
+        batch = torch.addcmul(inputs[rows], jitter[rows], noise[step % (3 * _BATCH) :][:_BATCH])
+        gradients = list(torch.autograd.grad(loss(batch, classes[rows]), parameters))
+        rate = recipe.learning_rate * (1 + math.cos(math.pi * step / steps)) / 2
+        with torch.no_grad():  # the functional form: the optimiser classes import the compiler, which takes seconds
+            adam(
+                *(parameters, gradients, means, squares, [], counts),
+                **{"amsgrad": False, "beta1": 0.9, "beta2": 0.99, "eps": 1e-8, "maximize": False},  # type: ignore[arg-type]
+                lr=rate,
+                weight_decay=_DECAY,
+                fused=True,
+            )
+
+
+def fit_encoder(lesson: Lesson, latent: int, recipe: Recipe, classes: int = 0) -> FloatLayers:
+    """Trains an autoencoder and drops its decoder. With `classes`, the latent must also tell that many apart."""
+    widths = [lesson.inputs.shape[1], *recipe.hidden, latent]
+    encoder, decoder = _chain(widths), _chain(widths[::-1])
+    log_variance, guide = _chain(widths), _chain([latent, *recipe.head, max(classes, 1)])
+    variational = recipe.autoencoder == "beta-vae"
+
+    def loss(batch: Tensor, targets: Tensor) -> Tensor:
+        code = drawn = encoder(batch)
+        penalty = torch.zeros(())
+        if variational:
+            spread = log_variance(batch).clamp(-12, 4)
+            drawn = code + torch.randn_like(code) * (spread / 2).exp()
+            penalty = (code**2 + spread.exp() - spread - 1).mean() / 2
+        elif recipe.autoencoder == "orthogonal":
+            penalty = ((code.T @ code / len(code) - torch.eye(latent)) ** 2).sum() / latent
+        total = functional.mse_loss(decoder(drawn), batch) + recipe.penalty * penalty
+        return total / 4 + functional.cross_entropy(guide(code), targets) if classes else total
+
+    _descend([encoder, decoder] + [log_variance] * variational + [guide] * bool(classes), loss, lesson, recipe)
+    return _to_arrays(encoder)
+
+
+def fit_head(lesson: Lesson, classes: int, recipe: Recipe) -> FloatLayers:
+    """Trains task layers on latents, which the encoder gave and no longer changes."""
+    head = _chain([lesson.inputs.shape[1], *recipe.head, classes])
+    _descend([head], lambda batch, targets: functional.cross_entropy(head(batch), targets), lesson, recipe)
+    return _to_arrays(head)

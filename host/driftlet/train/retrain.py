@@ -1,0 +1,130 @@
+"""A new or extended concept, from the windows of an episode, of which a few are labelled."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from driftlet.model import Concept, Mode, Model
+from driftlet.model.concept import MAX_MODES
+from driftlet.train.clusters import find_clusters
+from driftlet.train.first import assemble
+from driftlet.train.modes import fit_mode, nearest_mode
+from driftlet.train.networks import Group, fit_networks
+from driftlet.train.sizes import sizes_for
+
+_FEWEST_IN_CLUSTER = 8
+_REACH = 1.5
+"""An unlabelled row joins a class only within this many times the usual distance of its labelled rows."""
+_MOST_MODES_TO_EXTEND = MAX_MODES // 4
+_GUESS_WEIGHT = 0.25
+_REMEMBERED_MODES = 8
+"""Of each class, from other concepts."""
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A model that has not passed the gate yet."""
+
+    model: Model
+    concept_id: int
+
+
+def _spread_classes(rows: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """Gives each unlabelled row the class of the labelled rows around it, or -1 if it is far from them all."""
+    known = np.flatnonzero(classes >= 0)
+    values = rows - rows.mean(axis=0)
+    lengths = (values**2).sum(axis=1)
+    squares = lengths[:, None] + lengths[known] - 2 * values @ values[known].T
+    squares[known, np.arange(len(known))] = np.inf
+    nearest, distance = classes[known][squares.argmin(axis=1)], np.sqrt(squares.min(axis=1).clip(0))
+    guessed = np.full(len(rows), -1)
+    for class_index in np.unique(classes[known]):
+        reach = _REACH * np.median(distance[classes == class_index])
+        guessed[(nearest == class_index) & (distance <= reach)] = class_index
+    return np.where(classes >= 0, classes, guessed)
+
+
+def _is_near(mode: Mode, other: Mode) -> bool:
+    """Whether `mode` is no further from `other` than a mode wanders, and than its few labels leave in doubt."""
+    if mode.class_index != other.class_index:
+        return False
+    trace = other.trace(mode.exemplars)
+    apart = np.sum(trace.residuals.mean(axis=0) ** 2) - np.median(trace.energy) / len(mode.exemplars)
+    return bool(apart < 2 * (other.limits.allowance + other.limits.slack))
+
+
+def _new_modes(model: Model, rows: np.ndarray, classes: np.ndarray) -> list[Mode]:
+    """One mode for each cluster that holds labels. A cluster without any stays unknown, and will raise drift again."""
+    sizes, guessed, modes = sizes_for(model.sensor), _spread_classes(rows, classes), []
+    stored = [mode for concept in model.concepts for mode in concept.modes]
+    for class_index in np.unique(classes[classes >= 0]).tolist():
+        inside = np.flatnonzero(guessed == class_index)
+        clusters, found = find_clusters(rows[inside], _FEWEST_IN_CLUSTER, sizes.sudden), []
+        # The class as it was first learnt: on the most windows, and where severity is measured from.
+        origin = next((concept.modes for concept in model.concepts if class_index in concept.verified), ())
+        kin = [mode for mode in origin if mode.class_index == class_index]
+        for number in range(clusters.max() + 1):
+            members = inside[clusters == number]
+            if (labelled := classes[members] >= 0).any():
+                kindred = nearest_mode(rows[members].mean(axis=0), kin)
+                found.append(fit_mode(class_index, rows[members], labelled, kindred, sizes))
+        # The machine may have gone back to a stored concept for a part of the episode.
+        modes += [mode for mode in found if not any(_is_near(mode, other) for other in stored)] or found
+    return modes
+
+
+def _guesses(model: Model, concept_id: int, modes: list[Mode]) -> list[Group]:
+    """What other concepts suggest of this one: their exemplars, and those of unverified classes moved as these moved."""
+    verified, groups = {mode.class_index for mode in modes}, []
+    taken = dict.fromkeys(range(len(model.classes)), 0)
+    for concept in reversed(model.concepts):
+        if concept.id == concept_id:
+            continue
+        moves = [
+            mode.centroid - twin.centroid.astype(float)
+            for mode in modes
+            if (twin := nearest_mode(mode.centroid, [m for m in concept.modes if m.class_index == mode.class_index]))
+        ]
+        for old in concept.modes:
+            taken[old.class_index] += 1
+            if taken[old.class_index] > _REMEMBERED_MODES:
+                continue
+            versions = [old.exemplars]
+            if moves and old.class_index not in verified and taken[old.class_index] == 1:
+                versions.append((old.exemplars + np.mean(moves, axis=0)).clip(-32768, 32767).astype(np.int16))
+            for rows in versions:
+                free = np.ones(len(rows), bool)
+                for mode in modes:
+                    if mode.class_index != old.class_index:
+                        free &= mode.trace(rows).energy > mode.limits.energy
+                if free.any():
+                    groups.append(Group.of(old, rows[free], _GUESS_WEIGHT))
+    return groups
+
+
+def _extends(active: Concept, modes: list[Mode]) -> bool:
+    """The condition is the same if every class that it knew is where it was."""
+    moved = [m for m in modes if m.class_index in active.verified and not any(_is_near(m, old) for old in active.modes)]
+    return not moved and len(active.modes) + len(modes) <= _MOST_MODES_TO_EXTEND
+
+
+def retrain(model: Model, active_id: int, rows: np.ndarray, classes: np.ndarray, held_out: np.ndarray) -> Proposal:
+    """Learns `rows`, whose `classes` index the model's, or are -1. The networks do not see the rows that are `held_out`.
+
+    Other concepts stay as they are.
+    """
+    active, modes = model.concepts[active_id], _new_modes(model, rows, classes)
+    unseen = {row.tobytes() for row in rows[held_out]}
+    groups = []
+    for mode in modes:
+        if taught := [row for row in mode.exemplars if row.tobytes() not in unseen]:
+            groups.append(Group.of(mode, np.array(taught)))
+    extends = _extends(active, modes)
+    concept_id = active_id if extends else len(model.concepts)
+    kept = [mode for mode in active.modes if extends or mode.idle]  # a machine at rest is the same in every condition
+    modes = (kept + modes)[:MAX_MODES]
+    groups += [Group.of(mode, mode.exemplars) for mode in kept] + _guesses(model, concept_id, modes)
+    networks = fit_networks(groups, len(model.classes), model.recipe, sizes_for(model.sensor).floor, active.encoder)
+    concept = assemble(concept_id, networks.encoder, networks.head, modes)
+    concepts = (*model.concepts[:concept_id], concept, *model.concepts[concept_id + 1 :])
+    return Proposal(replace(model, concepts=concepts), concept_id)

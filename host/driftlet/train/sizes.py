@@ -1,0 +1,27 @@
+"""The smallest changes that mean anything. Calibration may raise these, and never lowers them."""
+
+from dataclasses import dataclass
+
+from driftlet.data.recording import Sensor
+
+_DB, _SIGMA = 256 / 3.0103, 256
+
+
+@dataclass(frozen=True)
+class Sizes:
+    """In feature units."""
+
+    floor: float
+    """No feature counts as steadier than this, however still it was while it was recorded."""
+    sudden: float
+    """The RMS of a sudden change."""
+    slow: float
+    """The RMS of a slow one."""
+    slow_peak: float
+    """A slow change in one feature alone."""
+
+
+def sizes_for(sensor: Sensor) -> Sizes:
+    if sensor.kind == "signal":
+        return Sizes(floor=1 * _DB, sudden=0.9 * _DB, slow=2.5 * _DB, slow_peak=9 * _DB)
+    return Sizes(floor=0.15 * _SIGMA, sudden=0.15 * _SIGMA, slow=0.5 * _SIGMA, slow_peak=1 * _SIGMA)
