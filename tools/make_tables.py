@@ -16,8 +16,7 @@ def rows(values: list[int]) -> str:
 
 
 def source() -> str:
-    twiddles = [part for group in range(128) for power in (1, 2, 3) for part in twiddle(group, power)]
-    twiddles += [part for group in range(128, 256) for part in twiddle(group, 1)]
+    twiddles = [part for group in range(192) for power in (1, 2, 3) for part in twiddle(group, power)]
     logarithms = [round(32768 * math.log2(1 + i / 256)) for i in range(257)]
     powers = [round(32768 * 2 ** (i / 8)) for i in range(8)]
     return (

@@ -6,8 +6,11 @@
 
 typedef struct driftlet_moments {
     int32_t sum;
-    uint64_t squares;
+    uint32_t squares_low, squares_high;
 } driftlet_moments_t;
+
+/* Copies `count` readings that lie `stride` apart. */
+void driftlet_block_gather(int16_t *block, uint32_t count, const int16_t *readings, uint32_t stride);
 
 /* `count` is at most 1,024. */
 driftlet_moments_t driftlet_block_moments(const int16_t *block, uint32_t count);

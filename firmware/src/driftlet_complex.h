@@ -1,4 +1,4 @@
-/* Complex numbers stored as two halfwords, real part first. Both versions give the same bits for any input. */
+/* Complex numbers stored as two halfwords, real part first. */
 #ifndef DRIFTLET_COMPLEX_H
 #define DRIFTLET_COMPLEX_H
 
@@ -40,23 +40,10 @@ DRIFTLET_INLINE complex_t complex_halve(complex_t a) {
     return (complex_t){a.re >> 1, a.im >> 1};
 }
 
-/* a * w / 2, for a twiddle w in Q15. */
-DRIFTLET_INLINE complex_t complex_turn(complex_t a, complex_t w) {
-    return (complex_t){(a.re * w.re - a.im * w.im + 0x8000) >> 16, (a.re * w.im + a.im * w.re + 0x8000) >> 16};
-}
-
-/* Two bins of a real signal's spectrum, from the bins `a` and `b` that mirror each other in its half-size FFT. */
-DRIFTLET_INLINE void complex_untangle(complex_t *a, complex_t *b, complex_t w) {
-    complex_t even = {(a->re + b->re) >> 1, (a->im - b->im) >> 1};
-    complex_t odd = {(a->re - b->re) >> 1, (a->im + b->im) >> 1};
-    odd = (complex_t){(odd.re * w.re - odd.im * w.im + 0x8000) >> 15, (odd.re * w.im + odd.im * w.re + 0x8000) >> 15};
-    *a = complex_subtract_i(even, odd);
-    *b = complex_add_i(even, odd);
-}
-
-/* sum + |a|^2 */
-DRIFTLET_INLINE uint32_t complex_add_energy(uint32_t sum, complex_t a) {
-    return sum + (uint32_t)a.re * (uint32_t)a.re + (uint32_t)a.im * (uint32_t)a.im;
+/* a * b / 2^shift, rounded. */
+DRIFTLET_INLINE complex_t complex_multiply(complex_t a, complex_t b, int shift) {
+    int32_t half = 1 << (shift - 1);
+    return (complex_t){(a.re * b.re - a.im * b.im + half) >> shift, (a.re * b.im + a.im * b.re + half) >> shift};
 }
 
 #endif

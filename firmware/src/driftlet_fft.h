@@ -7,15 +7,15 @@
 
 #include <stdint.h>
 
-#define DRIFTLET_FFT_MIN_ORDER 3
+#define DRIFTLET_FFT_MIN_ORDER 4
 #define DRIFTLET_FFT_MAX_ORDER 10
 
 /* Log2 of the factor by which a transform of 2^order readings multiplies their energy. */
 #define DRIFTLET_FFT_GAIN(order) (1 + ((order)&1))
 
 /* Adds the energy of each of the bins 1 to 2^order / 2 to `energies[bands[i]]`, and overwrites the 4-aligned `block`.
- * `bands` is in the order in which the bins come out. With M = 2^order / 2 that is M, M / 2, and then k and M - k for
- * each k whose bits, reversed, are 2, 4, 6 and so on. The block's energy times the gain must be under 32,700^2. */
+ * `bands` is in the order in which the bins come out, which `driftlet.model.features` knows. The block's energy times
+ * the gain must be under 32,700^2. */
 void driftlet_fft_bands(int16_t *block, uint32_t order, const uint8_t *bands, uint32_t *energies);
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef DRIFTLET_INTEGER_H
 #define DRIFTLET_INTEGER_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 /* Inner loops must not turn into calls under -Os. */
@@ -15,11 +16,27 @@ typedef uint32_t __attribute__((may_alias)) driftlet_word_t; /* reads two halfwo
 typedef uint32_t driftlet_word_t;
 #endif
 
+/* Unrolls the short loop that follows, under -Os too. */
+#if defined(__clang__) || (defined(__GNUC__) && __GNUC__ >= 8)
+#define DRIFTLET_UNROLL _Pragma("GCC unroll 8")
+#else
+#define DRIFTLET_UNROLL
+#endif
+
 /* Cortex-M4, M7 and M33. Define DRIFTLET_PORTABLE to leave their DSP instructions unused. */
 #if defined(__GNUC__) && defined(__ARM_FEATURE_DSP) && defined(__thumb2__) && !defined(DRIFTLET_PORTABLE)
 #define DRIFTLET_DSP 1
 #else
 #define DRIFTLET_DSP 0
+#endif
+
+/* Hosts, whose compilers turn a plain loop into vector instructions. Define it as 0 to test the other loops there. */
+#ifndef DRIFTLET_VECTORISES
+#if defined(__SSE2__) || defined(__aarch64__) || defined(_M_X64)
+#define DRIFTLET_VECTORISES 1
+#else
+#define DRIFTLET_VECTORISES 0
+#endif
 #endif
 
 /* CPUs that may lack a divider and a long multiplier. Define it as 1 to test their code elsewhere. */

@@ -16,7 +16,8 @@ typedef enum driftlet_layer_kind {
 
 /* After it come:
  *   driftlet_factor_t factors[1, or `rows` in a per-row layer];
- *   int32_t biases[rows];             with the input's zero point folded in
+ *   int32_t biases[rows];             with the input's zero point folded in; in a plain layer, an odd row's is
+ *                                     mixed with the even row's as the weights are
  *   int16_t pairs[rows / 2][columns]; 256 * the odd row's weight + the even row's
  * A product with a pair serves two rows, so a DSP unpacks only half of the weights. */
 typedef struct driftlet_layer {

@@ -54,18 +54,29 @@ bool driftlet_signal_valid(const driftlet_signal_t *signal, uint32_t size) {
             return false;
         }
     }
+    for (uint32_t band = 0; band < signal->bands; band++) {
+        if (!tables.widths[band]) {
+            return false;
+        }
+    }
     return driftlet_columns_valid(tables.means, mean_count(signal));
 }
 
-/* The buffer holds the window, the FFT's block, an energy for each band and one to spare, and, if there are several
- * segments, two words a band for their total. The block is the window itself where that is one segment. */
+/* The buffer holds the window, the FFT's block, an energy for each band one for unused bins and three to spare, and, if
+ * there are several segments, two words a band for their total. The block is the window itself where that is one
+ * segment. */
 static uint32_t block_offset(const driftlet_signal_t *signal) {
     uint32_t readings = signal->features.readings * signal->features.channels;
     return readings == signal->length && signal->segments == 1 ? 0 : (2 * readings + 3) & ~3U;
 }
 
+static uint32_t energy_count(const driftlet_signal_t *signal) {
+    return signal->bands + 4U;
+}
+
 uint32_t driftlet_signal_buffer_size(const driftlet_signal_t *signal) {
-    return block_offset(signal) + (2U << signal->order) + 4 + signal->bands * (signal->segments > 1 ? 12U : 4U);
+    return block_offset(signal) + (2U << signal->order) + 4 * energy_count(signal) +
+           (signal->segments > 1 ? 8U * signal->bands : 0);
 }
 
 /* Log2 in Q8 of `value`, which is not 0, within 1.5 below. */
@@ -90,10 +101,11 @@ static int32_t mean_q8(uint32_t raised, uint32_t count) {
 
 static int32_t channel_mean(const int16_t *readings, uint32_t count, uint32_t stride) {
     uint32_t raised = count << 15;
-    for (uint32_t i = 0; i < count; i++) {
-        raised += (uint32_t)readings[i * stride];
+    const int16_t *last = readings + (count - 1) * stride;
+    for (; readings != last; readings += stride) {
+        raised += (uint32_t)*readings;
     }
-    return mean_q8(raised, count);
+    return mean_q8(raised + (uint32_t)*last, count);
 }
 
 /* Brings a segment into the block. Returns the largest exponent that it can take, and its mean in Q8. */
@@ -101,21 +113,24 @@ DRIFTLET_NOINLINE int32_t load_segment(const driftlet_signal_t *signal, const in
                                        int32_t *mean) {
     uint32_t length = signal->length, stride = signal->features.channels;
     if (readings != block) {
-        for (int16_t *to = block; to != block + length; to++) {
-            *to = readings[(to - block) * stride];
-        }
+        driftlet_block_gather(block, length, readings, stride);
     }
     driftlet_moments_t moments = driftlet_block_moments(block, length);
     *mean = mean_q8((uint32_t)moments.sum + (length << 15), length);
     /* The energy about the nearest whole count is never less than that about the mean. */
     int32_t centre = (*mean + 128) >> 8;
-    uint64_t energy = moments.squares - (uint64_t)driftlet_multiply(centre, 2 * moments.sum - centre * (int32_t)length);
+    uint64_t squares = (uint64_t)moments.squares_high << 32 | moments.squares_low;
+    uint64_t energy = squares - (uint64_t)driftlet_multiply(centre, 2 * moments.sum - centre * (int32_t)length);
     int32_t exponent = (FULL_SCALE - long_log2_q8(energy)) >> 6;
     return exponent < MAX_EXPONENT ? exponent : MAX_EXPONENT;
 }
 
-/* Sets each band's energy from the segment in the block, on top of a floor: half of the noise that rounding to whole
- * counts makes, and as much as the FFT's own. */
+/* What is added to each bin's energy: half of the noise of rounding to whole counts, and about the FFT's own. */
+static uint32_t noise_floor(int32_t exponent) {
+    return 2 + (exponent > 0 ? driftlet_powers[2 * exponent & 7] >> (19 - (exponent >> 2)) : 0);
+}
+
+/* Sets each band's energy from the segment in the block. */
 DRIFTLET_NOINLINE void measure_segment(const driftlet_signal_t *signal, const tables_t *tables, int16_t *block,
                                        int32_t mean, int32_t exponent) {
     uint32_t size = 1U << signal->order;
@@ -126,14 +141,15 @@ DRIFTLET_NOINLINE void measure_segment(const driftlet_signal_t *signal, const ta
     uint32_t offset = (uint32_t)((uint64_t)driftlet_multiply(mean, (int32_t)gain) >> 24);
     driftlet_block_scale(block, signal->length, gain, 0U - offset);
     driftlet_block_taper(block, signal->length, tables->taper, signal->edge);
-    for (uint32_t i = signal->length; i < size; i++) {
-        block[i] = 0;
+    uint32_t padded = signal->length;
+    if (padded & 1) {
+        block[padded++] = 0;
     }
-    uint32_t floor = 2 + (exponent > 0 ? driftlet_powers[2 * exponent & 7] >> (19 - (exponent >> 2)) : 0);
-    for (uint32_t band = 0; band < signal->bands; band++) {
-        energies[band] = floor * tables->widths[band];
+    /* The padding, and the energies that follow it. */
+    driftlet_word_t *word = (driftlet_word_t *)(block + padded);
+    for (const driftlet_word_t *end = energies + energy_count(signal); (uint32_t)(end - word) >= 4; word += 4) {
+        word[0] = word[1] = word[2] = word[3] = 0;
     }
-    energies[signal->bands] = 0;
     driftlet_fft_bands(block, signal->order, tables->band_of_bin, energies);
 }
 
@@ -144,16 +160,19 @@ static void run_one_segment(const driftlet_signal_t *signal, const tables_t *tab
     int32_t exponent = load_segment(signal, readings, block, &mean);
     measure_segment(signal, tables, block, mean, exponent);
     int32_t level = signal->level + 64 * exponent - 1;
-    for (uint32_t band = 0; band < signal->bands; band++) {
-        features[band] = (int16_t)(log2_q8(energies[band] | 1) - level);
-    }
+    uint32_t floor = noise_floor(exponent);
+    const uint16_t *width = tables->widths;
+    const int16_t *end = features + signal->bands;
+    do {
+        *features++ = (int16_t)(log2_q8(*energies++ + floor * *width++) - level);
+    } while (features != end);
 }
 
 /* The segments share the loudest one's exponent, so that their energies add up. */
 static void run_segments(const driftlet_signal_t *signal, const tables_t *tables, const int16_t *readings,
                          int16_t *block, int16_t *features) {
     uint32_t *energies = (uint32_t *)(block + (1U << signal->order));
-    uint32_t *lows = energies + signal->bands + 1, *highs = lows + signal->bands;
+    uint32_t *lows = energies + energy_count(signal), *highs = lows + signal->bands;
     uint32_t hop = (uint32_t)signal->hop * signal->features.channels;
     int32_t mean, exponent = MAX_EXPONENT;
     for (uint32_t i = 0; i < signal->segments; i++) {
@@ -164,7 +183,8 @@ static void run_segments(const driftlet_signal_t *signal, const tables_t *tables
         load_segment(signal, readings + i * hop, block, &mean);
         measure_segment(signal, tables, block, mean, exponent);
         for (uint32_t band = 0; band < signal->bands; band++) {
-            uint64_t total = (i ? (uint64_t)highs[band] << 32 | lows[band] : 0) + energies[band];
+            uint64_t total = (i ? (uint64_t)highs[band] << 32 | lows[band] : 0) + energies[band] +
+                             noise_floor(exponent) * tables->widths[band];
             lows[band] = (uint32_t)total;
             highs[band] = (uint32_t)(total >> 32);
             if (i + 1 == signal->segments) {

@@ -4,12 +4,10 @@
 
 #include <stdint.h>
 
-#define DRIFTLET_TWIDDLE_GROUPS 128
-
-/* Complex numbers in Q15. Let w(g) = exp(-i pi/2 * f), where f is g's bits mirrored behind the binary point. First come
- * w, w^2 and w^3 for each group g, then w alone for as many more. */
+/* For each group g of an FFT pass: w, w^2 and w^3 as complex numbers in Q15, where w = exp(-i pi/2 * f), and f is g's
+ * bits mirrored behind the binary point. */
 typedef union driftlet_twiddles {
-    int16_t halves[DRIFTLET_TWIDDLE_GROUPS * 8];
+    int16_t halves[192 * 6];
     uint32_t alignment;
 } driftlet_twiddles_t;
 extern const driftlet_twiddles_t driftlet_twiddles;

@@ -1,15 +1,7 @@
 /* A main that runs the jobs which jobs.py leaves at `port_files`, and reports each run's instructions and output. */
+#include "jobs.h"
 #include "driftlet_crc.h"
-#include "driftlet_dense.h"
-#include "driftlet_features.h"
 #include "port.h"
-
-typedef enum kind { END, NETWORK, FEATURES } kind_t;
-
-/* After it come `packed` bytes of a network or of settings, and `runs` inputs of `input` bytes each. */
-typedef struct job {
-    uint32_t kind, packed, runs, input;
-} job_t;
 
 extern uint8_t port_files[];
 static uint64_t buffer[24576];
@@ -38,8 +30,7 @@ int main(void) {
     overhead = port_count() - overhead;
     for (const job_t *job = (const job_t *)port_files; job->kind != END;) {
         const void *packed = job + 1;
-        if (!(job->kind == NETWORK ? driftlet_network_valid(packed, job->packed)
-                                   : driftlet_features_valid(packed, job->packed))) {
+        if (!job_valid(job->kind, packed, job->packed)) {
             return 1;
         }
         const uint8_t *input = (const uint8_t *)packed + job->packed;

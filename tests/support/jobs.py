@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-
 from driftlet.model.features import Features
 from driftlet.model.network import Network
-from support.cpus import Cpu
+from support.cpus import SOURCE, Cpu
 
 MAIN = Path(__file__).with_suffix(".c")
+_MODULES = "block columns crc dense dsp_block dsp_dense dsp_fft features fft health signal tables"
+KERNELS = [SOURCE / f"driftlet_{name}.c" for name in _MODULES.split()]
 _NETWORK, _FEATURES = 1, 2
 
 

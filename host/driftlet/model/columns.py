@@ -47,14 +47,20 @@ def fit_column(values: np.ndarray) -> Column:
         return Column(float(values[0]), abs(float(values[0])) / 10 or 0.1)
     knee = _knee(values)
     if knee is not None:
-        values = np.sign(values) * np.log2(1 + np.abs(values) / 2.0**knee)
+        values = _signed_log(values, knee)
     centre = float(values.mean())
     # Float32 has no finer steps than these.
     return Column(centre, max(float(values.std()), abs(centre) * 2**-21), knee)
 
 
+def _signed_log(values: np.ndarray, knee: int) -> np.ndarray:
+    return np.sign(values) * np.log2(1 + np.abs(values) / 2.0**knee)
+
+
 def _knee(values: np.ndarray) -> int | None:
-    """Where a signed log should turn linear, if the values span decades."""
-    sizes = np.abs(values[values != 0])
-    low, high = np.quantile(sizes, [0.05, 0.95])
-    return math.floor(math.log2(low)) if high > 50 * low else None
+    """Where a signed log should turn linear, if the values span a wide range and are more Gaussian after it."""
+    low, high = np.quantile(np.abs(values[values != 0]), [0.05, 0.95])
+    knee = math.floor(math.log2(low))
+    log_slopes = -np.log((2.0**knee + np.abs(values)) * math.log(2))
+    gain = math.log(values.std() / _signed_log(values, knee).std()) + log_slopes.mean()  # in log likelihood
+    return knee if high > 3 * low and gain > 0 else None

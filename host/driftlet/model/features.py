@@ -153,13 +153,15 @@ class SignalFeatures(Features):
 
 
 def _fft_size(sensor: Sensor) -> int:
-    return min(1 << (sensor.window - 1).bit_length(), MAX_SEGMENT)
+    return min(1 << max(sensor.window - 1, 15).bit_length(), MAX_SEGMENT)
 
 
 def _bin_order(bins: int) -> list[int]:
     """The order in which `driftlet_fft_bands` gives the bins."""
-    lower = (int(f"{at:0{bins.bit_length() - 1}b}"[::-1], 2) for at in range(2, bins, 2))
-    return [bins, bins // 2, *(at for low in lower for at in (low, bins - low))]
+    # Bit-reversed positions from the first half of each octave, each followed by its mirror.
+    positions = (at for at in range(2, bins) if f"{at:b}".startswith("10"))
+    firsts = (int(f"{at:0{bins.bit_length() - 1}b}"[::-1], 2) for at in positions)
+    return [bins, bins // 2, *(at for first in firsts for at in (first, bins - first))]
 
 
 def features_from_json(stored: dict[str, Any]) -> Features:

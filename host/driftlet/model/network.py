@@ -69,6 +69,8 @@ class Layer:
             kind, factors = _PER_ROW, factors + [(0, 0)] * (rows - outputs)
         else:
             kind = _PLAIN if -23 < factors[0][1] < 0 and floor == -128 and largest_sum < 2**23 else _PER_TENSOR
+        if kind == _PLAIN:
+            bias[1::2] = 256 * bias[1::2] + bias[::2]
         return (
             struct.pack("<HHHbb", columns, rows, kind, self.output_zero, floor)
             + np.array(factors, "<i4").tobytes()
