@@ -7,9 +7,10 @@ import numpy as np
 
 from driftlet.data.recording import Batch, Recording, Sensor
 from driftlet.data.resample import Resampler
-from driftlet.data.source import Chunk, Source, are_named, counted, listing, numbered_channels
+from driftlet.data.source import Chunk, Source, are_named, numbered_channels
 from driftlet.data.units import FULL_SCALE, conversion, name_key, split_unit
 from driftlet.data.windows import cut, mend
+from driftlet.data.wording import counted, listing
 from driftlet.errors import DriftletError
 
 SAME_RATE = 0.01
@@ -76,6 +77,10 @@ def match(source: Source, sensor: Sensor, wanted_by: str, by_position: bool) -> 
         raise DriftletError(
             f"{source.name} has windows of {source.window} readings, and {wanted_by} has {sensor.window}: cut it again"
         )
+    if source.is_rate_guessed and source.rate_hz and sensor.rate_hz:
+        rates = [source.rate_hz * 1000.0**power for power in range(-3, 4)]
+        if rate_hz := next((rate for rate in rates if abs(rate / sensor.rate_hz - 1) < 0.1), None):
+            source = replace(source, rate_hz=rate_hz)
     if is_named:
         picked = pick(source, sensor.channels, wanted_by)
         unused = [name for name in source.channels if name not in picked.channels]
@@ -103,7 +108,7 @@ def in_units(source: Source, sensor: Sensor, wanted_by: str) -> Source:
         return source
     wanted = sensor.unit.split(", ")
     wanted = wanted if len(wanted) == len(source.units) else [sensor.unit] * len(source.units)
-    steps, notes = [], {}
+    steps, notes = [], dict[str, None]()
     for name, unit, goal in zip(source.channels, source.units, wanted, strict=True):
         is_raw = sensor.counts_per_unit is None and FULL_SCALE in (unit, goal)
         step = conversion(unit, goal) if unit and goal and not is_raw else (1.0, 0.0)

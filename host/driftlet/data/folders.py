@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from driftlet.data.formats import is_readable, suffix_of
-from driftlet.data.source import listing
+from driftlet.data.wording import listing
 from driftlet.errors import DriftletError
 
 _PAPERWORK = re.compile(r"(readme|licen[cs]e|notes?|metadata|info|requirements)(\..*)?", re.IGNORECASE)
@@ -25,8 +25,8 @@ def _is_data(path: Path) -> bool:
 
 def is_export(folder: Path) -> bool:
     """Whether this is one recording from Sensor Logger or phyphox, unzipped."""
-    has_sensors = any((folder / f"{name}.csv").is_file() for name in ("Accelerometer", "Gyroscope", "Annotation"))
-    return (has_sensors and (folder / "Metadata.csv").is_file()) or (folder / "meta" / "device.csv").is_file()
+    names = ("Accelerometer", "Gyroscope", "Gravity", "Annotation", "Metadata")
+    return sum((folder / f"{name}.csv").is_file() for name in names) > 1 or (folder / "meta" / "device.csv").is_file()
 
 
 def _class_of(path: Path) -> str:

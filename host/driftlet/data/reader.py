@@ -20,8 +20,9 @@ from driftlet.data.formats.arrays import array_source, in_memory
 from driftlet.data.options import Options
 from driftlet.data.recording import Recording, Sensor, join
 from driftlet.data.scaling import choose_counts_per_unit
-from driftlet.data.source import Source, are_named, listing
+from driftlet.data.source import Source, are_named
 from driftlet.data.units import FULL_SCALE, name_key
+from driftlet.data.wording import listing
 from driftlet.errors import DriftletError
 
 Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
@@ -105,7 +106,7 @@ def assemble(
         raise DriftletError(f"a window of {window} readings is impossible: give 1 for rows of a table, or more")
     if like and window not in (None, like.window):
         raise DriftletError(f"the model's window is {like.window} readings, not {window}: leave out --window")
-    sources = [_with_options(source, window, options) for source in sources]
+    sources = [with_options(source, like.window if like else window, options) for source in sources]
     notes = list(notes)
     sensor = like or _first_sensor(sources, window, notes)
     wanted_by = "the model" if like else sources[0].name
@@ -130,8 +131,9 @@ def assemble(
     return replace(join(*parts), notes=tuple(notes))
 
 
-def _with_options(source: Source, window: int | None, options: Options) -> Source:
-    width = len(source.channels)
+def with_options(source: Source, window: int | None, options: Options) -> Source:
+    """The source as the user describes it."""
+    width, window = len(source.channels), window or source.row_window
     is_flat = source.form == "rows" and not are_named(source.channels) and window and width % window == 0
     if is_flat and window and window >= _SHORTEST_WINDOW:
         source = convert.rows_as_windows(source, window)
@@ -140,7 +142,7 @@ def _with_options(source: Source, window: int | None, options: Options) -> Sourc
     if (rate_hz := options.get("rate_hz")) is not None:
         if not 0 < rate_hz < math.inf:
             raise DriftletError(f"a rate of {rate_hz} Hz is impossible: give the readings a second")
-        source = replace(source, rate_hz=float(rate_hz))
+        source = replace(source, rate_hz=float(rate_hz), is_rate_guessed=False)
     if (scale := options.get("scale")) is not None:
         if not 0 < abs(scale) < math.inf:
             raise DriftletError(f"a scale of {scale} would erase the readings: give another")

@@ -1,11 +1,12 @@
 """One file's readings as the file has them, before they are matched to a sensor and cut into windows."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
 
+from driftlet.data.left_out import LeftOut
 from driftlet.data.recording import UNLABELLED
 
 CHUNK_VALUES = 1 << 19
@@ -41,10 +42,17 @@ class Source:
     rate_hz: float | None = None
     window: int | None = None
     """Readings a row, in a source of windows."""
+    row_window: int | None = None
+    """Readings a row, if the rows of a table look as if each held a window."""
     is_labelled: bool = False
     gaps: int = 0
     label: str = UNLABELLED
     """From the file's name or folder, for a file with no labels of its own."""
+    is_rate_guessed: bool = False
+    """The time column named no unit, so the rate may be out by a power of a thousand."""
+    time_column: str | None = None
+    label_column: str | None = None
+    left_out: LeftOut = field(default_factory=LeftOut)
     notes: tuple[str, ...] = ()
 
 
@@ -78,16 +86,8 @@ def as_labels(values: np.ndarray) -> np.ndarray:
         whole, _, fraction = name.partition(".")
         if whole.lstrip("-").isdigit() and not fraction.strip("0"):
             names[index] = whole
-        elif name in ("nan", "NaN", "<NA>") or (name == "None" and values.dtype == object):
+        elif name in ("nan", "NaN", "<NA>", "NA", "N/A", "n/a", "null", "NULL") or (
+            name == "None" and values.dtype == object
+        ):
             names[index] = UNLABELLED
     return np.array(names, str)[places]
-
-
-def listing(names: Sequence[object], most: int = 6) -> str:
-    """A few names for a message."""
-    shown = ", ".join(map(str, names[:most]))
-    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -107,3 +107,12 @@ def name_key(name: str) -> str:
     key = re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold()) or name
     axis = _AXIS.fullmatch(key)
     return ("acc" if axis[1] else "gyro") + axis[3] if axis else key
+
+
+def words_of(name: str) -> list[str]:
+    """A name's words, in lower case.
+
+    >>> words_of("elapsedTime_ms")
+    ['elapsed', 'time', 'ms']
+    """
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())

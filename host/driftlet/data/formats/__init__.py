@@ -8,7 +8,9 @@ from driftlet.errors import DriftletError
 
 SOUND = (".wav", ".wave", ".flac", ".w64", ".rf64", ".aif", ".aiff")
 ARRAYS = (".npy", ".npz")
-TABLES = (".csv", ".tsv", ".txt", ".log", ".dat", ".json", ".jsonl", ".ndjson", ".parquet", ".pq", ".xlsx", ".zip")
+PARQUET = (".parquet", ".pq")
+SPREADSHEETS = (".xlsx", ".xls", ".ods")
+TABLES = (".csv", ".tsv", ".txt", ".log", ".dat", ".json", ".jsonl", ".ndjson", ".zip", *PARQUET, *SPREADSHEETS)
 
 
 def suffix_of(path: Path) -> str:
@@ -33,6 +35,10 @@ def open_source(path: Path, options: Options) -> Source:
         from driftlet.data.formats.arrays import open_numpy
 
         return open_numpy(path)
+    if suffix == ".mat":
+        from driftlet.data.formats.matlab import open_matlab
+
+        return open_matlab(path, options)
     from driftlet.data.formats.tabular import open_tabular
 
     return open_tabular(path, options)

@@ -14,7 +14,8 @@ from typing import IO
 
 import numpy as np
 
-from driftlet.data.source import CHUNK_VALUES, Chunk, Source, as_labels, fits_int16, listing, numbered_channels
+from driftlet.data.source import CHUNK_VALUES, Chunk, Source, as_labels, fits_int16, numbered_channels
+from driftlet.data.wording import listing
 from driftlet.errors import DriftletError
 
 MOST_ROWS = 1 << 16
@@ -43,7 +44,7 @@ def _explained(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def _opened(path: Path, member: str | None) -> Iterator[IO[bytes]]:
+def _opened(path: Path, member: zipfile.ZipInfo | None) -> Iterator[IO[bytes]]:
     with _explained(path):
         if member is None:
             with path.open("rb") as file:
@@ -58,13 +59,17 @@ def _header(file: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype]:
     return (np.lib.format.read_array_header_1_0 if is_first_version else np.lib.format.read_array_header_2_0)(file)
 
 
-def _on_disk(path: Path, member: str | None = None) -> Array:
+def _on_disk(path: Path, member: zipfile.ZipInfo | None = None) -> Array:
     with _opened(path, member) as file:
         shape, is_column_major, dtype = _header(file)
+        size = (member.file_size if member else path.stat().st_size) - file.tell()
     if dtype.hasobject:
         raise DriftletError(
             f"{path} holds pickled objects, which are unsafe to load: save x.astype(float) and y.astype(str)"
         )
+
+    if size < math.prod(shape) * dtype.itemsize:
+        raise DriftletError(f"{path} is cut short: save or copy it again")
 
     def pieces(rows: int) -> Iterator[np.ndarray]:
         with _opened(path, member) as file:
@@ -87,7 +92,7 @@ def open_numpy(path: Path) -> Source:
     if path.suffix.lower() == ".npy":
         return array_source(str(path), "NumPy array", _on_disk(path), None)
     with _explained(path), zipfile.ZipFile(path) as archive:
-        members = {name.lower().removesuffix(".npy"): name for name in archive.namelist()}
+        members = {info.filename.lower().removesuffix(".npy"): info for info in archive.infolist()}
     labels = next((members.pop(key) for key in ("y", "labels", "label") if key in members), None)
     if "x" not in members and len(members) != 1:
         raise DriftletError(f"{path} has no array named x, only {listing(list(members))}: use np.savez(file, x=x, y=y)")

@@ -1,0 +1,88 @@
+"""Tables in JSON: Edge Impulse's format, lists of records or rows, and JSON Lines."""
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import IO, Any
+
+import pandas as pd
+
+from driftlet.data.left_out import LeftOut
+from driftlet.data.lines import clean
+from driftlet.data.table.raw import PREFIX_TIME, Raw, distinct
+from driftlet.errors import DriftletError
+
+LARGEST_JSON = 1 << 26
+"""Characters. One JSON document must be parsed whole; JSON Lines has no limit."""
+
+
+def _flat(record: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    """`{"acc": {"x": 1}, "v": [2]}` has the columns `acc.x` and `v.1`."""
+    flat = {}
+    for key, value in record.items():
+        if isinstance(value, list):
+            value = {str(index): item for index, item in enumerate(value, 1)}
+        flat.update(_flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value})
+    return flat
+
+
+def _edge_impulse(name: str, payload: dict[str, Any]) -> Raw:
+    try:
+        sensors = payload["sensors"]
+        units = [sensor.get("units") or "N/A" for sensor in sensors]
+        headings = [s["name"] + ("" if unit == "N/A" else f" ({unit})") for s, unit in zip(sensors, units, strict=True)]
+        frame = pd.DataFrame(payload["values"], range(1, len(payload["values"]) + 1), distinct(headings))
+        interval = float(payload.get("interval_ms") or 0)
+    except (KeyError, TypeError, ValueError, AttributeError) as error:
+        raise DriftletError(f"{name}: the payload needs sensors with names, and one value for each in a row") from error
+    return Raw("Edge Impulse JSON", iter([frame]), rate_hz=1000 / interval if interval > 0 else None)
+
+
+def open_json(name: str, head: str, file: IO[str]) -> Raw:
+    """Records are numbered from 1, in place of lines."""
+    text = head + file.read(LARGEST_JSON)
+    if len(text) > LARGEST_JSON:
+        raise DriftletError(f"{name} is over {LARGEST_JSON >> 20} MB of JSON: save it as JSON Lines or CSV")
+    try:
+        document = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise DriftletError(f"{name} is not valid JSON: {error}") from error
+    if isinstance(document, dict):
+        document = {key.lower(): value for key, value in document.items()}.get("payload", document)
+    if isinstance(document, dict):
+        if "sensors" in document and "values" in document:
+            return _edge_impulse(name, document)
+        lists = {key: value for key, value in document.items() if isinstance(value, list) and value}
+        tables = [value for value in lists.values() if isinstance(value[0], dict | list)]
+        if len(tables) == 1:
+            document = tables[0]
+        elif lists and not tables and len(set(map(len, lists.values()))) == 1:
+            document = [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
+        elif not lists:
+            document = [document]
+    if not isinstance(document, list) or not all(isinstance(row, dict | list) for row in document):
+        raise DriftletError(f"{name} holds no table: expected Edge Impulse's format, or a list of records")
+    records = [_flat(row if isinstance(row, dict) else {"column": row}) for row in document]
+    is_named = any(isinstance(row, dict) for row in document)
+    return Raw("JSON", iter([pd.DataFrame(records, range(1, len(records) + 1))]), is_named=is_named)
+
+
+def open_json_lines(blocks: Iterable[list[str]]) -> Raw:
+    left_out = LeftOut()
+
+    def frames() -> Iterator[pd.DataFrame]:
+        number = 0
+        spellings: dict[str, str] = {}
+        for lines in blocks:
+            records = {}
+            for clock, text in map(clean, lines):
+                number += 1
+                try:
+                    record = _flat(json.loads(text.strip().rstrip(","))) | ({PREFIX_TIME: clock} if clock else {})
+                    records[number] = {spellings.setdefault(key.lower(), key): value for key, value in record.items()}
+                except (ValueError, AttributeError, RecursionError):
+                    if text.strip():
+                        left_out.add(number, "not a JSON object", text)
+            if records:
+                yield pd.DataFrame(list(records.values()), list(records))
+
+    return Raw("JSON Lines", frames(), left_out)
