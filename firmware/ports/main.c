@@ -8,7 +8,6 @@
 
 /* The start of the file. Two slots follow it, then the model padded to four bytes, then the readings. */
 typedef struct setup {
-    uint32_t boot_id;
     uint32_t slot_size;
     uint32_t model_size;
     uint32_t channels; /* for when there is no model */
@@ -52,7 +51,6 @@ int main(void) {
         .sensor = {.channels = (uint16_t)setup->channels},
         .flash = driftlet_ram_flash(setup + 1, setup->slot_size),
         .device_id = 1,
-        .boot_id = setup->boot_id++,
     };
     driftlet_start(&device, &config);
     sense(model + ((setup->model_size + 3) & ~3U), setup->readings);

@@ -3,7 +3,7 @@
  *     static driftlet_t device;
  *     static uint64_t ram[1024];
  *     driftlet_config_t config = {.model = model, .model_size = sizeof model, .ram = ram, .ram_size = sizeof ram,
- *                                 .device_id = chip_id(), .boot_id = random_number()};
+ *                                 .device_id = chip_id()};
  *     driftlet_start(&device, &config);
  *     for (;;) {
  *         if (read_sensor(values) && driftlet_add_values(&device, values)) {
@@ -51,7 +51,7 @@ typedef struct driftlet_config {
     driftlet_flash_t flash;   /* without it, updates are refused */
 
     uint64_t device_id; /* the same at every boot, and on no other device */
-    uint32_t boot_id;   /* different at every boot, or the host will take new events for repeats */
+    uint32_t boot_id;   /* 0 takes a random one from the first host. Any other must differ at every boot */
 
     /* Called for each event, from within the call that caused it. It may only read the device. */
     void (*on_event)(void *context, const driftlet_notice_t *notice);

@@ -7,7 +7,7 @@
 
 /* Each verb, and how many numbers it takes. The first two need no boot id. */
 #define VERBS(VERB)                                                                                                    \
-    VERB(hello, 0)                                                                                                     \
+    VERB(hello, 1)                                                                                                     \
     VERB(info, 0)                                                                                                      \
     VERB(bye, 0)                                                                                                       \
     VERB(sync, 3)                                                                                                      \
@@ -117,6 +117,7 @@ static driftlet_error_t obey(driftlet_t *device, const driftlet_command_t *comma
     driftlet_reply_t *reply = &device->reply;
     switch (command->verb) {
     case VERB_hello:
+        device->config.boot_id = device->config.boot_id ? device->config.boot_id : number[0];
         change_host(device, true);
         device->events.sent = device->events.newest; /* until the host knows whose they are, and syncs */
         reply->form = DRIFTLET_FORM_INFO;

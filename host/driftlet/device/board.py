@@ -57,7 +57,8 @@ class Board:
 
     def reset(self) -> None:
         """Boots again. Only the flash survives."""
-        self.config.boot_id = (self.config.boot_id + 1) % 2**32
+        if self.config.boot_id:
+            self.config.boot_id += 1
         lib.driftlet_start(self.state, self.config)
 
     def sense(self, readings: np.ndarray) -> None:
@@ -77,6 +78,9 @@ class Board:
         if len(values) != self.state.sensor.channels:
             raise DriftletError(f"{len(values)} values do not fit the model's sensor")
         lib.driftlet_add_values(self.state, list(values))
+
+    def class_name(self) -> str:
+        return ffi.string(lib.driftlet_class_name(self.state)).decode()
 
     def age(self, count: int) -> None:
         """Sets the counters of a board that has just booted, as if it had run for years."""

@@ -56,9 +56,7 @@ class Device:
 
     def close(self) -> None:
         """Leaves the device to its sensor, and frees the port. Acknowledges nothing."""
-        with contextlib.closing(self._session.transport), contextlib.suppress(LinkError):
-            if self._session.connected:
-                self._session.call("bye")
+        self._session.close()
 
     def info(self) -> Info:
         self._session.insist("info")

@@ -1,5 +1,7 @@
 """Turns the frames of one boot into messages: each once, and events in order."""
 
+from collections import deque
+
 import numpy as np
 
 from driftlet.device import protocol
@@ -16,6 +18,8 @@ class Inbox:
         """Samples that were lost on the way, and have not been asked for again."""
         self._newest_event = hello["event"]
         self._last_sample = hello["sample"]
+        self._held: deque[Frame] = deque()
+        """Samples that overtook an event, such as their episode's drift."""
         self._last_status: int | None = None
         self._last_block: int | None = None
         self._next_reading: int | None = None
@@ -26,11 +30,16 @@ class Inbox:
         """Whether the device has sent something that never arrived."""
         return self.missed > 0 or ahead(self._newest_event, self.received) > 0
 
+    def skip_to(self, acknowledged: int) -> None:
+        """Gives up on events that another host has stored meanwhile."""
+        if ahead(acknowledged, self.received) > 0:
+            self.acknowledged = self.received = acknowledged
+
     def take(self, frame: Frame) -> list[Message]:
         if "event" in frame.fields:
             self._learn_of_event(frame["event"])
         if frame.kind in protocol.EVENT_KINDS:
-            return self._event(frame)
+            return self._event(frame) + self._release()
         if frame.kind == "sample":
             return self._sample(frame)
         if frame.kind == "readings":
@@ -65,12 +74,16 @@ class Inbox:
     def _sample(self, frame: Frame) -> list[Message]:
         if ahead(frame.sequence, self._last_sample) <= 0:
             return []
-        if ahead(frame["event"], self.received) > 0:  # it must not overtake its episode's drift
-            self._miss_samples_to(frame.sequence)
-            return []
         self._miss_samples_to((frame.sequence - 1) % 2**32)
         self._last_sample = frame.sequence
-        return [protocol.sample(frame)]
+        self._held.append(frame)
+        return self._release()
+
+    def _release(self) -> list[Message]:
+        samples: list[Message] = []
+        while self._held and ahead(self._held[0]["event"], self.received) <= 0:
+            samples.append(protocol.sample(self._held.popleft()))
+        return samples
 
     def _readings(self, frame: Frame) -> list[Message]:
         if self._last_block is not None and ahead(frame.sequence, self._last_block) <= 0:

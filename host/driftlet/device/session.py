@@ -1,5 +1,8 @@
 """A reliable conversation over an unreliable transport: retries, resets, and the messages that arrive meanwhile."""
 
+import contextlib
+import secrets
+
 from driftlet.device import protocol
 from driftlet.device.errors import LinkError, RefusedError, ResetError
 from driftlet.device.inbox import Inbox
@@ -33,10 +36,6 @@ class Session:
         self.info = protocol.info(hello)
         """As of the last time that it was asked for."""
         self.catch_up()
-
-    @property
-    def connected(self) -> bool:
-        return not self._doubtful
 
     def call(self, verb: str, *numbers: int, data: bytes = b"", boot: int | None = None) -> Frame:
         """Runs a command exactly once, and only in `boot` if that is given. After `ResetError` it may have run."""
@@ -93,8 +92,17 @@ class Session:
             self.inbox.acknowledged = event.sequence
             self.sync()
 
+    def close(self) -> None:
+        with contextlib.closing(self.transport), contextlib.suppress(LinkError):
+            if self._greeted:
+                self.call("bye")
+        self._disconnect()
+
+    def _disconnect(self) -> None:
+        self._doubtful, self._greeted = True, False
+
     def _hello(self) -> Frame:
-        hello = self._exchange("hello")
+        hello = self._exchange("hello", 2**31 + secrets.randbits(31))  # a boot id, for a device that has none
         if (version := hello.fields.get("protocol")) != str(protocol.VERSION):
             raise DriftletError(
                 f"the device on {self.transport.name} speaks protocol {version}, and this driftlet "
@@ -115,7 +123,7 @@ class Session:
 
     def _check_identity(self, frame: Frame) -> None:
         if (found := frame.fields.get("device")) != self.info.device_id:
-            self._doubtful = True
+            self._disconnect()
             raise LinkError(
                 f"{self.transport.name} is now device {found}, not {self.info.device_id}; check for swapped cables"
             )
@@ -128,6 +136,7 @@ class Session:
         if hello.boot != self._boot:
             self._boot, self.inbox = hello.boot, Inbox(hello)
             self.messages.append(Event("reset", hello.boot, 0, concept_id=self.info.concept_id))
+        self.inbox.skip_to(hello["acked"])
         for verb, numbers in self.standing.items():
             self._exchange(verb, *numbers)
         self._greeted = True
@@ -139,13 +148,13 @@ class Session:
             try:
                 self.transport.write(line)
             except LinkError:
-                self._doubtful = True
+                self._disconnect()
                 raise
             deadline = self.transport.clock() + timeout
             while (left := deadline - self.transport.clock()) > 0:
                 if reply := self.receive(left):
                     return reply
-        self._doubtful = True
+        self._disconnect()
         raise LinkError(
             f"no answer from {self.transport.name}; check that it runs driftlet's firmware, and at this baud rate"
         )
@@ -155,7 +164,7 @@ class Session:
         try:
             received = self.transport.read(timeout)
         except LinkError:
-            self._doubtful = True
+            self._disconnect()
             raise
         reply = None
         for item in self._decoder.decode(received):

@@ -6,7 +6,6 @@ It needs no compiler and no pty. `running` starts it; it ends when its standard 
 import contextlib
 import json
 import os
-import secrets
 import select
 import socket
 import subprocess
@@ -129,7 +128,7 @@ def main(folder: Path) -> None:
             (folder / "model").read_bytes(),
             flash=ram_flash(memory),
             device_id=settings["device_id"],
-            boot=secrets.randbits(32),
+            boot=0,
             channels=readings.shape[-1],
         )
         board.sense(readings[:0])

@@ -1,7 +1,6 @@
 """firmware/ports/main.c, as a process with sanitizers and on each emulated CPU."""
 
 import contextlib
-import secrets
 import shutil
 import struct
 import subprocess
@@ -43,7 +42,7 @@ class Port:
     def start(self, blob: bytes, folder: Path, readings: np.ndarray | None = None, channels: int = 0) -> Iterator[str]:
         """The sensor gives `readings`, shaped (readings, channels), at the boot. An empty `blob` needs `channels`."""
         count, data = (0, b"") if readings is None else (len(readings), readings.tobytes())
-        setup = struct.pack("<5I", secrets.randbits(32), SLOT_SIZE, len(blob), channels, count)
+        setup = struct.pack("<4I", SLOT_SIZE, len(blob), channels, count)
         (folder / f"{self.name}.bin").write_bytes(setup + bytes(2 * SLOT_SIZE) + blob + bytes(-len(blob) % 4) + data)
         with self.boot(folder) as url:
             yield url

@@ -1,0 +1,69 @@
+"""Coverage-guided fuzzing: a short seeded run, or $FUZZ_SECONDS for each fuzzer. Findings go to build/fuzz."""
+
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from support.cpus import C_FLAGS, CORE, ROOT, SOURCE
+from support.link import play, wired
+from support.story import Story
+from support.targets.ports import SANITIZERS
+
+RUNS = 3000
+
+
+@pytest.fixture(scope="module")
+def core(tmp_path_factory):
+    if not shutil.which("clang"):
+        pytest.skip("fuzzing needs clang")
+    folder = tmp_path_factory.mktemp("core")
+    compiler = ["clang", *C_FLAGS, "-O1", *SANITIZERS]
+    subprocess.run([*compiler, "-fsanitize=fuzzer-no-link", "-c", *CORE], cwd=folder, check=True)
+    subprocess.run([*compiler, "-c", SOURCE / "driftlet_crc.c"], cwd=folder, check=True)  # too hot to trace
+    return [*compiler, "-fsanitize=fuzzer", *sorted(folder.glob("*.o"))]
+
+
+def scripts():
+    """Real sessions, with readings and transmissions between their commands."""
+    story = Story()
+    sessions = [
+        lambda device: (device.push(story.first, 0, base=story.first), device.check(), device.rollback()),
+        lambda device: (device.watch(2), device.collect(9, 2), device.status(), device.class_names(), device.close()),
+        lambda device: (play(device, story.windows(1, 3), None), device.pause_sensor(False), device.poll(1.5)),
+        lambda device: (device.record(), device.read_blob(), device.record(False)),
+    ]
+    for session in sessions:
+        device, wire = wired(story.first)
+        session(device)
+        yield b"".join(line.split(b" ", 2)[2][:-10] + b"\n+@\x01\n<\xff\n" for line in wire.commands)
+    yield b"miss\n=\nmiss\n!>00000001 9 info*00000000\r\n^\n" + b"-\xff\n+\xff\x04\n" * 10 + b"sync 3 5 1\n"
+
+
+def blobs():
+    return [Story().second, Story(channels=2).first, Story(kind="table", channels=6).second]
+
+
+@pytest.mark.parametrize(("name", "seeds", "deep"), [("link", scripts, 600), ("blob", blobs, 400)])
+def test_fuzzing_finds_nothing(core, name, seeds, deep, tmp_path):
+    fuzzer, corpus, findings = tmp_path / name, tmp_path / "corpus", ROOT / "build/fuzz"
+    subprocess.run([*core, Path(__file__).parent / f"fuzz/{name}.c", "-o", fuzzer], check=True)
+    corpus.mkdir()
+    findings.mkdir(parents=True, exist_ok=True)
+    for number, seed in enumerate(seeds()):
+        (corpus / str(number)).write_bytes(seed)
+    (tmp_path / "model").write_bytes(Story().first)
+    seconds = os.environ.get("FUZZ_SECONDS")
+    length = [f"-max_total_time={seconds}"] if seconds else [f"-runs={RUNS}", "-seed=1"]
+    run = subprocess.run(
+        [fuzzer, corpus, *length, "-timeout=10", "-print_funcs=0", f"-artifact_prefix={findings}/{name}-"],
+        env=os.environ | {"DRIFTLET_FILE": str(tmp_path / "model")},
+        capture_output=True,
+        text=True,
+        errors="replace",
+    )
+    assert run.returncode == 0, run.stderr[-4000:]
+    print(done := re.search(r"#\d+\s+DONE.*", run.stderr)[0])
+    assert int(re.search(r"cov: (\d+)", done)[1]) > deep, "the fuzzer no longer gets past the first checks"
