@@ -5,11 +5,13 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import capstone
-import unicorn
+import unicorn as _unicorn
 from support.cpus import CPUS
 
+unicorn: Any = _unicorn  # it has no type annotations
 _CPU = CPUS["cortex-m4"]
 _REFILL = 2
 """Cycles to fill the pipeline after a jump: 1 to 3."""
@@ -65,7 +67,7 @@ def trace(elf: Path, file: Path) -> list[Span]:
     functions: Counter[str] = Counter()
     counting, cycles, expected = False, 0, 0
 
-    def enter(_machine: unicorn.Uc, address: int, size: int, _data: None) -> None:
+    def enter(_machine: Any, address: int, size: int, _data: None) -> None:
         nonlocal counting, cycles, expected, functions
         if address == addresses["port_count"]:
             if counting:
