@@ -287,3 +287,14 @@ def test_a_host_that_returns_goes_on_from_what_another_has_stored(story):
     assert kinds(messages) == kinds(stored) != []
     assert events(messages)[0].sequence > stored[-1].sequence
     assert samples(messages)
+
+
+def test_a_flood_of_anomalies_does_not_push_out_an_episode(story):
+    board = Board(story.second)
+    list(flap(board, story, 2))
+    for knock in range(30):
+        board.sense(readings(np.concatenate([story.windows(0, CHANGE, seed=knock), story.windows(2, 1, seed=knock)])))
+    board.read()
+    told = Device(board).poll()
+    assert [kind for kind in kinds(told) if kind != "escalate"] == ["drift", "recall", "drift", "recall", "lost"]
+    assert sum(event.count for event in told) == told[-1].sequence >= 34

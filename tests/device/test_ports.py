@@ -9,12 +9,13 @@ from driftlet.device import Device, LinkError, Log, virtual
 from driftlet.device.transport import SerialTransport
 from driftlet.errors import DriftletError
 from support.link import kinds, readings, samples
-from support.story import CHANGE
+from support.story import CHANGE, Story
 
 
+@pytest.mark.parametrize("story", [Story(), Story(kind="table", channels=6)], ids=["signal", "table"])
 def test_the_virtual_device_plays_its_recording_and_keeps_its_flash(story, tmp_path):
     sensed = readings(np.concatenate([story.windows(condition, CHANGE) for condition in (0, 1, 0)]))
-    options = {"rate_hz": 30_000, "flash": tmp_path / "flash", "holds": [2 * CHANGE * story.window]}
+    options = {"rate_hz": 500 * story.window, "flash": tmp_path / "flash", "holds": [2 * CHANGE * story.window]}
     messages = []
     with virtual.running(story.first, sensed, **options) as url, Device.open(url) as device:
         while not any(sample.index == 2 * CHANGE - 1 for sample in samples(messages)):

@@ -1,5 +1,7 @@
 """From the sensor's readings to windows, samples and recordings."""
 
+import os
+
 import numpy as np
 import pytest
 from driftlet.core._native import ffi
@@ -199,3 +201,17 @@ def test_the_application_hears_of_events_and_classes_with_no_host(story):
     board.sense(readings(story.windows(1, CHANGE)))
     assert board.class_name() == "healthy"
     assert heard == [event.index for event in Device(board).poll()] != []
+
+
+def test_a_change_is_found_as_fast_after_a_long_quiet_time(story):
+    """$QUIET_WINDOWS makes it longer."""
+
+    def delays(quiet_windows):
+        device, quiet = Device.in_process(story.first), story.windows(0, 10_000, seed=3)
+        for _ in range(quiet_windows // len(quiet)):
+            assert not kinds(play(device, quiet)[1])
+        start = device.info().windows
+        slightly_louder = (story.windows(0, 300, seed=4) * 1.4).astype(np.int16)
+        return [event.index - start for event in events(play(device, slightly_louder)[1])]
+
+    assert delays(int(os.environ.get("QUIET_WINDOWS", 200_000))) == delays(10_000) != []

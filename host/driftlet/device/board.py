@@ -37,6 +37,7 @@ class Board:
         device_id: int = 1,
         boot: int = 1,
         channels: int = 0,
+        table: bool = False,
         rate_hz: float = 0,
     ) -> None:
         self._blob = np.frombuffer(blob or b"", np.uint8).copy()  # aligned
@@ -51,6 +52,7 @@ class Board:
         config.flash = ram_flash(self._slots) if flash is None else flash
         config.concept_id, config.device_id, config.boot_id = concept_id, device_id, boot
         config.sensor.channels, config.sensor.rate_millihertz = channels, round(rate_hz * 1000)
+        config.sensor.table = table
         if error := lib.driftlet_start(self.state, config):
             cause = ffi.string(lib.driftlet_error_name(error)).decode()
             raise DriftletError(f"{self.name} cannot start the model: {EXPLANATIONS[cause]}")

@@ -130,6 +130,7 @@ def main(folder: Path) -> None:
             device_id=settings["device_id"],
             boot=0,
             channels=readings.shape[-1],
+            table=readings.dtype == np.float32,
         )
         board.sense(readings[:0])
     except (DriftletError, OSError) as error:
