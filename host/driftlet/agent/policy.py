@@ -71,10 +71,12 @@ def choose(rows: np.ndarray, asked: np.ndarray, count: int) -> np.ndarray:
     strata = fcluster(ward(rows.astype(float)), max(1, min(_MOST_STRATA, (count + asked.sum()) // 2)), "maxclust")
     groups = [np.flatnonzero(strata == name) for name in np.unique(strata)]
     free, had = [group[~asked[group]] for group in groups], np.array([asked[group].sum() for group in groups])
-    # The square root lies between an equal share, which wastes labels on strays, and one by size, which starves the rare.
+    # Equal shares would waste labels on strays, and shares by size would starve a rare class.
     claims, shares = np.sqrt([len(group) for group in groups]), np.zeros(len(groups), int)
     for _ in range(min(count, int((~asked).sum()))):
         shares[np.where(shares < [len(rest) for rest in free], claims / (had + shares + 1), 0).argmax()] += 1
-    picks = [rest[thin(len(rest), 2 * share + 1)[1::2]] if 2 * share < len(rest) else rest[thin(len(rest), share)]
-             for rest, share in zip(free, shares, strict=True)]
+    picks = [
+        rest[thin(len(rest), 2 * share + 1)[1::2]] if 2 * share < len(rest) else rest[thin(len(rest), share)]
+        for rest, share in zip(free, shares, strict=True)
+    ]
     return np.sort(np.concatenate(picks))

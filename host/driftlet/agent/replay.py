@@ -96,7 +96,7 @@ def replay(
     device: Device | None = None,
     watch: Callable[[dict[str, Any] | Note], object] = lambda news: None,
 ) -> Replay:
-    """Runs `stream` through `device`, by default one in this process. `watch` hears each event's record and each note."""
+    """Runs `stream` through `device`, by default one in this process. `watch` hears each event and note."""
     events: list[dict[str, Any]] = []
     results, labels = np.empty(stream.length, RESULT), StreamLabels(stream.length, label_delay)
 
@@ -107,7 +107,7 @@ def replay(
         elif isinstance(news, Note):
             watch(news)
 
-    with contextlib.nullcontext(device) if device else Device.in_process(model.blob()) as fed:
+    with contextlib.nullcontext(device) if device else Device.in_process(model.blob(), model.resident[-1]) as fed:
         fed.pause_sensor()
         labels.offset = fed.info().windows
         agent = Agent(model, fed, labels, policy, report)

@@ -21,7 +21,7 @@ def fit_to_device(model: Model, most: int, info: Info, running: Model) -> Model:
     while len(model.resident) > most or len(model.blob()) > info.slot_size or model.ram > ram:
         if len(model.resident) == 1:
             raise DriftletError(
-                f"The new concept needs {len(model.blob()):,} B of flash and {model.ram:,} B of RAM, and the device has "
+                f"The new concept needs {len(model.blob()):,} B of flash and {model.ram:,} B of RAM, and there are "
                 f"{info.slot_size:,} and {ram:,}; flash it again with more."
             )
         evicted = min(model.resident[:-1], key=lambda concept_id: concept_id == 0)

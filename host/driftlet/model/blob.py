@@ -58,7 +58,9 @@ def _header(parts: Sequence[Part], sections: int) -> bytes:
     return MAGIC + struct.pack("<I", zlib.crc32(rest + body)) + rest
 
 
-def blob_parts(features: Features, classes: Sequence[str], concepts: Sequence[Concept], settings: Settings) -> list[Part]:
+def blob_parts(
+    features: Features, classes: Sequence[str], concepts: Sequence[Concept], settings: Settings
+) -> list[Part]:
     """Joined, these are the blob."""
     paper = settings.detector == "paper"
     if paper:

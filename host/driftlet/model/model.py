@@ -25,7 +25,9 @@ def check_class_names(classes: tuple[str, ...]) -> None:
         raise DriftletError(f"There are {len(classes):,} classes, and at most {MAX_CLASSES} fit; check the labels.")
     for name in classes:
         if len(name.encode()) > MAX_NAME_BYTES or "\0" in name:
-            raise DriftletError(f"The class name {name[:30]!r} will not do; use at most {MAX_NAME_BYTES} bytes of text.")
+            raise DriftletError(
+                f"The class name {name[:30]!r} will not do; use at most {MAX_NAME_BYTES} bytes of text."
+            )
 
 
 @dataclass(frozen=True, eq=False)

@@ -57,8 +57,12 @@ def calibrate(mode: Mode, labelled: int, folds: Sequence[Fold], kindred: Mode | 
     return replace(
         limits,
         weight=min(_weight(moving, limits.allowance), prior.weight),
-        wear_rms=max(math.hypot(sizes.slow, 2 * error), prior.wear_rms, *(_WEAR_MARGIN * t.wear_rms.max() for t in moving)),
-        wear_peak=max(sizes.slow_peak + 2 * error, prior.wear_peak, *(_WEAR_MARGIN * t.wear_peak.max() for t in moving)),
+        wear_rms=max(
+            math.hypot(sizes.slow, 2 * error), prior.wear_rms, *(_WEAR_MARGIN * t.wear_rms.max() for t in moving)
+        ),
+        wear_peak=max(
+            sizes.slow_peak + 2 * error, prior.wear_peak, *(_WEAR_MARGIN * t.wear_peak.max() for t in moving)
+        ),
     )
 
 

@@ -47,7 +47,9 @@ def find_modes(examples: Examples, features: Features) -> tuple[list[Mode], np.n
     owners = np.full(len(examples.rows), -1)
     for class_index, name in enumerate(examples.names):
         inside = examples.classes == class_index
-        found, clusters = fit_first_modes(class_index, examples.rows[inside], FEWEST_WINDOWS, sizes_for(features.sensor))
+        found, clusters = fit_first_modes(
+            class_index, examples.rows[inside], FEWEST_WINDOWS, sizes_for(features.sensor)
+        )
         owners[inside] = np.where(clusters < 0, -1, clusters + len(modes))
         modes += mark_idle(name, found, clusters) if features.sensor.kind == "signal" else found
     if len(modes) > MAX_MODES:

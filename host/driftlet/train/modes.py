@@ -19,9 +19,7 @@ _REST_BELOW = 850
 _REST_DWELL = 16
 
 
-def _uncalibrated(
-    class_index: int, labelled: np.ndarray, rows: np.ndarray, kindred: Mode | None, sizes: Sizes
-) -> Mode:
+def _uncalibrated(class_index: int, labelled: np.ndarray, rows: np.ndarray, kindred: Mode | None, sizes: Sizes) -> Mode:
     centroid = labelled.mean(axis=0).round().astype(np.int16)
     spread = fit_spread(rows[thin(len(rows), _MOST_ROWS)], kindred.exemplars if kindred else None, sizes.floor)
     exemplars = labelled[thin(len(labelled), MAX_EXEMPLARS)]

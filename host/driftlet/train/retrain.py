@@ -74,7 +74,7 @@ def _new_modes(model: Model, rows: np.ndarray, classes: np.ndarray) -> list[Mode
 
 
 def _guesses(model: Model, concept_id: int, modes: list[Mode]) -> list[Group]:
-    """What other concepts suggest of this one: their exemplars, and those of unverified classes moved as these moved."""
+    """What other concepts suggest: their exemplars, and those of unverified classes moved as the others moved."""
     verified, groups = {mode.class_index for mode in modes}, []
     taken = dict.fromkeys(range(len(model.classes)), 0)
     for concept in reversed(model.concepts):
@@ -109,7 +109,7 @@ def _extends(active: Concept, modes: list[Mode]) -> bool:
 
 
 def retrain(model: Model, active_id: int, rows: np.ndarray, classes: np.ndarray, held_out: np.ndarray) -> Proposal:
-    """Learns `rows`, whose `classes` index the model's, or are -1. The networks do not see the rows that are `held_out`.
+    """Learns `rows`, whose `classes` index the model's, or are -1. The networks never see the `held_out` rows.
 
     Other concepts stay as they are.
     """

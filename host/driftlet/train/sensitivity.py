@@ -41,6 +41,6 @@ def smallest_changes(model: Model, concept: Concept, roughly: bool = False) -> l
     if np.isinf(sizes).any():
         name = model.classes[concept.modes[int(np.argmax(sizes))].class_index]
         raise DriftletError(
-            f"The class {name!r} varies so widely that no change could raise an alarm; record it while it runs steadily."
+            f"The class {name!r} varies so widely that no change could raise an alarm; record it running steadily."
         )
     return sizes

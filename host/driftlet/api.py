@@ -1,0 +1,74 @@
+"""The short Python interface. `import driftlet` gives all of this."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Literal
+
+import numpy as np
+
+from driftlet.agent import replay as _replay
+from driftlet.agent.policy import Policy
+from driftlet.agent.replay import Replay
+from driftlet.data import Recording, from_arrays, read
+from driftlet.errors import DriftletError
+from driftlet.export import export_model
+from driftlet.model import Model, Recipe, Settings
+from driftlet.model.monitor import Monitor
+from driftlet.train.first import train_first
+
+__all__ = [
+    "DriftletError",
+    "Model",
+    "Monitor",
+    "Recipe",
+    "export_model",
+    "fit",
+    "from_arrays",
+    "load",
+    "read",
+    "replay",
+]
+
+Data = str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | np.ndarray | Recording
+
+load = Model.load
+
+
+def _recording(data: Data, labels: Any, **reading: Any) -> Recording:
+    if isinstance(data, np.ndarray):
+        return from_arrays(data, labels, **reading)
+    if labels is not None:
+        raise DriftletError("Labels go with an array; files and recordings bring their own.")
+    return data if isinstance(data, Recording) else read(data, **reading)
+
+
+def fit(
+    data: Data, labels: Any = None, *, false_alarms: str | None = None, recipe: Recipe | None = None, **reading: Any
+) -> Model:
+    """Trains a model on files, an array or a recording. `reading` takes the options of `read`, such as `window`.
+
+    >>> from driftlet.data.simulate import rig
+    >>> monitor = Monitor(fit(rig("healthy", speed=10, windows=300)))
+    >>> [monitor.update(window).drifted for window in rig("healthy", speed=30, windows=10)][::9]
+    [False, True]
+    """
+    recording = _recording(data, labels, **reading)
+    settings = Settings.from_false_alarms(false_alarms, recording.sensor) if false_alarms else None
+    return train_first(recording, recipe, settings).model
+
+
+def replay(
+    model: Model,
+    stream: Data,
+    labels: Any = None,
+    *,
+    detector: Literal["driftlet", "paper"] | None = None,
+    budget: int | None = None,
+    label_delay: int = 0,
+    **reading: Any,
+) -> Replay:
+    """Runs the whole loop on `stream`, whose labels only answer the agent's questions and score the result."""
+    model = replace(model, settings=replace(model.settings, detector=detector or model.settings.detector))
+    recording = _recording(stream, labels, like=model.sensor, **reading)
+    return _replay.replay(model, recording, Policy.for_sensor(model.sensor, budget), label_delay=label_delay)

@@ -1,0 +1,77 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from driftlet.cli.data_options import data_options
+from driftlet.cli.output import echo_event, echo_json, echo_line, echo_notes, json_option
+
+_MOST_ANOMALIES = 5
+"""That are shown; the rest are counted."""
+
+
+@click.command("replay")
+@click.argument("folder", metavar="MODEL", type=Path)
+@click.argument("stream", nargs=-1, required=True, type=Path)
+@click.option("--detector", type=click.Choice(["driftlet", "paper"]), help="paper: Algorithm 1 as published.")
+@click.option("--false-alarms", metavar="RATE", help="Try another rate than the model's, such as 1/week.")
+@click.option("--budget", type=click.IntRange(min=0), metavar="N", help="The most labels that the agent may read.")
+@click.option("--label-delay", type=click.IntRange(min=0), default=0, metavar="N", help="Labels come N windows late.")
+@click.option("-o", "--output", type=Path, metavar="MODEL", help="Save the model, with all that it has learnt.")
+@json_option
+@data_options
+def command(
+    folder: Path,
+    stream: tuple[Path, ...],
+    detector: Any,
+    false_alarms: str | None,
+    budget: int | None,
+    label_delay: int,
+    output: Path | None,
+    as_json: bool,
+    reading: dict[str, Any],
+) -> None:
+    """Run the whole loop on a recording, with no board.
+
+    The stream's labels, if it has any, only answer the agent's questions and score the result. MODEL is not changed.
+    """
+    from dataclasses import replace
+
+    from driftlet.agent.loop import Note
+    from driftlet.agent.policy import Policy
+    from driftlet.agent.replay import replay
+    from driftlet.data import read
+    from driftlet.model import Model, Settings
+    from driftlet.model.folder import check_writable
+
+    model = Model.load(folder)
+    if output:
+        check_writable(output)
+    settings = replace(model.settings, detector=detector or model.settings.detector)
+    if false_alarms:
+        settings = replace(settings, quiet_windows=Settings.from_false_alarms(false_alarms, model.sensor).quiet_windows)
+    recording = read(stream, like=model.sensor, **reading)
+    echo_notes(recording.notes)
+    anomalies = 0
+
+    def watch(news: dict[str, Any] | Note) -> None:
+        nonlocal anomalies
+        if as_json:
+            return
+        if isinstance(news, Note):
+            echo_line(None, "agent", news.text)
+            return
+        anomalies += news["kind"] == "anomaly"
+        if news["kind"] != "anomaly" or anomalies <= _MOST_ANOMALIES:
+            echo_event(news)
+
+    policy = Policy.for_sensor(model.sensor, budget)
+    result = replay(replace(model, settings=settings), recording, policy, label_delay=label_delay, watch=watch)
+    if output:
+        result.model.save(output)
+    if as_json:
+        echo_json(result.to_json())
+        return
+    counts = ", ".join(f"{len(result.indexes(kind))} {kind}" for kind in ("drift", "deploy", "recall", "anomaly"))
+    score = "" if result.accuracy is None else f" Accuracy {result.accuracy:.1%}."
+    click.echo(f"{len(result.results):,} windows: {counts}. {len(result.labelled)} labels read.{score}")

@@ -1,0 +1,60 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from driftlet.cli.data_options import data_options
+from driftlet.cli.output import echo_json, echo_notes, json_option, stages
+from driftlet.cli.training_summary import echo_summary
+
+
+@click.command("train")
+@click.argument("data", nargs=-1, required=True, type=Path)
+@click.option("-o", "--output", required=True, type=Path, metavar="MODEL", help="The model folder to write.")
+@click.option("--false-alarms", metavar="RATE", help="How rare they should be: 1/day, 2/month, 1/100000 windows.")
+@click.option("--autoencoder", type=click.Choice(["orthogonal", "plain", "beta-vae"]), default="orthogonal")
+@click.option("--hidden", type=int, multiple=True, metavar="N", help="Add a hidden layer to the encoder.")
+@click.option("--latent", type=int, default=8, metavar="N", help="Dimensions of the latent.")
+@click.option("--bands", type=int, metavar="N", help="Frequency bands a channel.")
+@click.option("--means", is_flag=True, help="Watch each channel's mean too. Not for vibration: any tilt is a change.")
+@click.option("--seed", type=click.IntRange(0, 2**32), default=0, metavar="N")
+@json_option
+@data_options
+def command(
+    data: tuple[Path, ...],
+    output: Path,
+    false_alarms: str | None,
+    bands: int | None,
+    means: bool,
+    as_json: bool,
+    reading: dict[str, Any],
+    **recipe: Any,
+) -> None:
+    """Train a model on recordings of your machine.
+
+    DATA is a folder of CLASS.wav or CLASS/*.csv, a table with a label column, or an .npz. Without labels, all of it is
+    taken as normal.
+    """
+    from dataclasses import asdict
+
+    from driftlet.data import read
+    from driftlet.model import Recipe, Settings
+    from driftlet.model.features import fit_features
+    from driftlet.model.folder import check_writable
+    from driftlet.train.first import train_first
+    from driftlet.train.summary import summarise
+
+    check_writable(output)
+    recording = read(data, **reading)
+    settings = Settings.from_false_alarms(false_alarms, recording.sensor) if false_alarms else None
+    features = fit_features(recording, bands=bands, means=means)
+    with stages() as progress:
+        training = train_first(recording, Recipe(**recipe), settings, features, progress)
+        summary = summarise(training)
+    version = training.model.save(output)
+    echo_notes([*recording.notes, *summary.notes])
+    if as_json:
+        echo_json({**asdict(summary), "version": version})
+    else:
+        echo_summary(summary, recording.sensor)
+        click.echo(f"Saved as version {version} in {output}. Try it: driftlet replay {output} STREAM")
