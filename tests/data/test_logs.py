@@ -9,6 +9,7 @@ from click.testing import CliRunner
 from driftlet.cli import main
 from driftlet.data import read
 from driftlet.data.lines import LineParser
+from driftlet.errors import DriftletError
 
 AXES = np.random.default_rng(0).normal((0, 0, 9.8), 0.3, (400, 3)).round(3)
 
@@ -48,6 +49,10 @@ LOGS = {
     "micros": ("t_us;accX;accY;accZ\n" + rows("{};{};{};{}", range(0, 400_000, 1000)), ACC, 1000),
     "counter": ("sample,accX,accY,accZ\n" + rows("{},{},{},{}"), ACC, None),
     "bursts past midnight": (rows("{} -> {}, {}, {}", CLOCKS), NUMBERED, 100),
+    "micropython": ("MPY: soft reboot\n" + rows("({1}, {2}, {3})"), NUMBERED, None),
+    "esp-idf": (rows("\x1b[0;32mI ({}) imu: accX={} accY={} accZ={}\x1b[0m", range(0, 8000, 20)), ACC, 50),
+    "closing semicolons": (rows("{1},{2},{3};"), NUMBERED, None),
+    "long banner": ("waiting\n" * 400 + "accX,accY,accZ\n" + rows("{1},{2},{3}"), ACC, None),
     "plotter": ("Ready\n" + rows("accX:{1},accY:{2},accZ:{3}"), ACC, None),
     "plotter with spaces": (rows("accX: {1} accY: {2} accZ: {3}"), ACC, None),
     "a line each": (
@@ -113,6 +118,11 @@ def test_no_window_spans_a_gap(saved, content):
     recording = read(saved(content), window=100)
     assert recording.load().windows.mean(axis=(1, 2)).tolist() == [0, 1, 1]
     assert recording.sensor.rate_hz in (None, 100)
+
+
+def test_two_sensors_in_turn_are_not_one_signal(saved):
+    with pytest.raises(DriftletError, match="no stretch"):
+        read(saved(rows("ACC,{1},{2},{3}\nGYR,{3},{2},{1}")), window=100)
 
 
 def test_one_wild_time_does_not_move_the_rate(saved):

@@ -46,6 +46,7 @@ SAME = {
         f"09:00:0{index}.000 -> \x1b[0m{line}\n" for index, line in enumerate(CLEAN.splitlines())
     ),
     "json": pd.read_csv(io.StringIO(CLEAN)).to_json(orient="records", indent=1),
+    "json in a fence": "```json\n" + pd.read_csv(io.StringIO(CLEAN)).to_json(orient="records") + "\n```\n",
     "json lines": pd.read_csv(io.StringIO(CLEAN)).to_json(orient="records", lines=True),
 }
 
@@ -90,6 +91,7 @@ def test_a_missing_extra_is_named(saved, monkeypatch):
     ("content", "cause", "option"),
     [
         ("a\tb\n1,234\t2\n5,678\t3\n", "line 2 has 1,234.*--decimal", {"decimal": ","}),
+        ("a;b\n1.234;2\n5.678;3\n", "line 2 has 1.234.*--decimal", {"decimal": "."}),
         ("date,v\n01/02/2024,1\n01/03/2024,2\n", "line 2 .*01/02/2024.*--date-order", {"date_order": "dmy"}),
         (CLEAN.encode("utf-16"), "--encoding", {"encoding": "utf-16"}),
         ("T (°C),v\n1,2\n3,4\n".encode("cp1252"), "--encoding", {"encoding": "cp1252"}),

@@ -29,7 +29,7 @@ def find_cadence(blocks: Iterable[np.ndarray]) -> Cadence | None:
             break
     steps = np.diff(np.concatenate(parts))
     steps = steps[(steps != 0) & ~np.isnan(steps)]
-    if not len(steps):
+    if not len(steps) or 0.3 < np.mean(steps < 0) <= 0.9:  # in no order
         return None
     is_backwards = bool(np.mean(steps < 0) > 0.9)
     steps = -steps[steps < 0] if is_backwards else steps[steps > 0]

@@ -12,10 +12,15 @@ from driftlet.data.units import is_unit, split_unit
 _LONGEST_LINE = 1 << 16
 _NUMBER = r"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?|(?i:nan|inf|ovf)\b)"
 _IS_NUMBER = re.compile(_NUMBER, re.ASCII).fullmatch
+_SPLIT_AT_NUMBERS = re.compile(r"(?<=[:=,\s])(-?\d+(?:\.\d+)?)", re.ASCII).split
+_MOST_WORDINGS = 256
 _NOISE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00\ufeff]")
 # The Arduino IDE's "12:00:00.123 -> ", PlatformIO's "12:00:00.123 > ", and most terminals' "[12:00:00.123] ".
 _CLOCK = r"(?:\d{4}-\d\d-\d\d[ T])?\d\d:\d\d:\d\d(?:[.:]\d+)?"
 _PREFIX = re.compile(rf"({_CLOCK}) -?> ?|\[({_CLOCK})\] ?")
+_IDF_PREFIX = re.compile(r"[EWIDV] \((\d{1,10})\) [^:]+: ")
+_WRAPPED = re.compile(r"(?:[(\[]([^,()\[\]]++,[^()\[\]]*)[)\]]|((?:[^,;]++,){2}[^;]*\d);)(\s*)")
+"""A tuple or list as MicroPython prints it, or a row that ends in a semicolon."""
 _NAME = re.compile(r"([^\W\d][\w ./^°%()\[\]-]{0,60}?)\s*[:=]")
 _VALUE = re.compile(rf"[\s,;|]*({_NUMBER})(?![\d:.])")
 _UNIT = re.compile(r" ?(\*C|[^\s,;|:=]+)(?=[\s,;|]|$)(?!\s*[:=])")
@@ -26,10 +31,20 @@ _BANNER = re.compile(
 
 
 def clean(line: str) -> tuple[str | None, str]:
-    """The time that a terminal put before the line, if any, and the rest without colour codes."""
-    line = _NOISE.sub("", line)
-    prefix = _PREFIX.match(line)
-    return (prefix[1] or prefix[2], line[prefix.end() :]) if prefix else (None, line)
+    """The time that a terminal or logger put before the line, if any, and the rest without colours or wrapping.
+
+    >>> clean("12:00:00.5 -> (1, 2)"), clean("I (61500) imu: 1,2,3;")
+    (('12:00:00.5', '1, 2'), ('0:01:01.500', '1,2,3'))
+    """
+    line, clock = _NOISE.sub("", line), None
+    if prefix := _PREFIX.match(line):
+        line, clock = line[prefix.end() :], prefix[1] or prefix[2]
+    if prefix := _IDF_PREFIX.match(line):
+        minutes, ms = divmod(int(prefix[1]), 60_000)
+        line, clock = line[prefix.end() :], f"{minutes // 60}:{minutes % 60:02}:{ms / 1000:06.3f}"
+    if wrapped := _WRAPPED.fullmatch(line):
+        line = (wrapped[1] or wrapped[2]) + wrapped[3]
+    return clock, line
 
 
 def is_banner(text: str) -> bool:
@@ -122,6 +137,7 @@ class LineParser:
         self._learn, self._count, self._is_bare = learn, 0, True
         self._held: list[tuple[int, str | None, str]] = []
         self._headings: dict[int, list[str]] = {}
+        self._wordings: dict[tuple[str, ...], tuple[str, ...]] = {}
         self._open: dict[str, float] = {}
         self._opened: tuple[int, str | None] = (0, None)
 
@@ -166,7 +182,7 @@ class LineParser:
         if self._is_bare:
             if (values := bare_values(text)) and len(values) == len(self.channels):
                 return [Reading(values, line, clock)]
-        elif known := {name: value for name, (value, _) in named_values(text).items() if name in self.channels}:
+        elif known := self._known_values(text):
             readings = self._close() if known.keys() & self._open.keys() or self.channels[0] in known else []
             if not self._open:
                 self._opened = line, clock
@@ -174,6 +190,17 @@ class LineParser:
             return readings + (self._close() if len(self._open) == len(self.channels) else [])
         self.log.append((line, text))
         return []
+
+    def _known_values(self, text: str) -> dict[str, float]:
+        """A sketch prints the same words around its numbers each time, so each such wording is parsed only once."""
+        parts = _SPLIT_AT_NUMBERS(text)
+        wording, numbers = tuple(parts[::2]), list(map(float, parts[1::2]))
+        if names := self._wordings.get(wording):
+            return dict(zip(names, numbers, strict=True))
+        known = {name: value for name, (value, _) in named_values(text).items() if name in self.channels}
+        if list(known.values()) == numbers and len(self._wordings) < _MOST_WORDINGS:
+            self._wordings[wording] = tuple(known)
+        return known
 
     def _close(self) -> list[Reading]:
         values, self._open = self._open, {}

@@ -58,7 +58,7 @@ _SIZES = (
 )
 _UNITS = {name.lower(): (quantity, size) for quantity, size, names in _SIZES for name in names.split()}
 _ZEROS = {"k": -273.15, "kelvin": -273.15} | dict.fromkeys(("°f", "degf", "f", "fahrenheit"), -160 / 9)
-_BRACKETED = re.compile(r"(.*\S)\s*[(\[]([^()\[\]]+)[)\]]")
+_BRACKETED = re.compile(r"(.*\S)\s*[(\[\uff08]([^()\[\]]+)[)\]\uff09]")
 _SUFFIXED = re.compile(r"(.+)_(g|mg|ms2|mps2|dps|mv|hpa|kpa|degc|degf)", re.IGNORECASE)
 _AXIS = re.compile(r"(?:(a|acc|accel|acceleration|accelerometer)|(g|gyr|gyro|gyroscope))([xyz])")
 

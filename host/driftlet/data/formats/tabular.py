@@ -20,7 +20,7 @@ from driftlet.data.wording import counted, listing
 from driftlet.errors import DriftletError
 
 MOST_CLASSES = 1000
-_ORIGINS = {"device", "sensor", "machine", "node"}
+_ORIGINS = {"device", "sensor", "machine", "node", "tag", "type"}
 """A column with one of these words says whose readings a row has."""
 
 
@@ -49,7 +49,7 @@ def table_source(file: str, raw: Raw, options: Options) -> Source:
     if label and label.lower() != "label":
         notes.append(f"{label} is taken as the label; --label-column says otherwise")
     if ignored := [name for name in scan.text if name != label]:
-        notes.append(f"left out {listing(ignored)}: text")
+        notes.append(f"left out {listing(ignored)}: text{'' if label else '; --label-column makes one the label'}")
     if scan.counters:
         notes.append(f"left out {listing(scan.counters)}: only counts the rows")
     if cadence and cadence.is_backwards:
@@ -80,7 +80,7 @@ def table_source(file: str, raw: Raw, options: Options) -> Source:
 
 def _steps(scan: Scan, cadence: Cadence | None) -> Iterator[tuple[Block, np.ndarray, np.ndarray]]:
     """Blocks in time order, each row's seconds since the one before, and whether readings were lost between them."""
-    origins = [name for name in scan.text if not _ORIGINS.isdisjoint(words_of(name))]
+    origins = [name for name in scan.text if not scan.raw.is_named or not _ORIGINS.isdisjoint(words_of(name))]
     last = None
     for block in scan.blocks(backwards=bool(cadence and cadence.is_backwards)):
         last = last or block.select(slice(1))
@@ -90,7 +90,8 @@ def _steps(scan: Scan, cadence: Cadence | None) -> Iterator[tuple[Block, np.ndar
         else:
             steps, breaks = np.zeros(len(block.lines)), block.restarts
             for name in scan.counters[:1]:
-                breaks = breaks | (np.diff(scan.values(block, name), prepend=scan.values(last, name)) > 2)
+                skips = np.diff(scan.values(block, name), prepend=scan.values(last, name))
+                breaks = breaks | (skips > 2 * max(1, float(np.median(skips))))
         for name in origins:
             cells = scan.cells(block, name)
             breaks = breaks | (cells != np.concatenate([scan.cells(last, name), cells[:-1]]))

@@ -1,11 +1,13 @@
 """Numbers, as people and spreadsheets write them."""
 
+import itertools
 import math
 import re
 import unicodedata
 from collections.abc import Iterable
 
 from driftlet.data.units import is_unit
+from driftlet.errors import DriftletError
 
 _ABSENT = {
     "",
@@ -66,13 +68,20 @@ def _own_mark(digits: str) -> str | None:
 
 def decimal_mark(cells: Iterable[str]) -> str | None:
     """The decimal mark that most of these cells prove. 1,234 and 1.234 prove none."""
-    marks = [_own_mark(parts[1]) for cell in cells if not is_time(cell) and (parts := _parts(cell))]
-    return max(".,", key=marks.count) if any(marks) else None
+    marked = (cell for cell in cells if ("." in cell or "," in cell) and not is_time(cell))
+    marks = list(itertools.islice(filter(None, (_own_mark(parts[1]) for parts in map(_parts, marked) if parts)), 50))
+    return max(".,", key=marks.count) if marks else None
 
 
-def is_ambiguous(cell: str) -> bool:
+def is_ambiguous(cell: str, mark: str) -> bool:
     parts = _parts(cell)
-    return bool(parts and "," in parts[1] and not _own_mark(parts[1]))
+    return bool(parts and mark in parts[1] and not _own_mark(parts[1]))
+
+
+def ambiguity(file: str, line: int, cell: str) -> DriftletError:
+    return DriftletError(
+        f"{file}: line {line} has {cell}, which could have decimals or thousands: give the decimal mark with --decimal"
+    )
 
 
 def number(cell: str, decimal: str = ".") -> tuple[float, str | None]:

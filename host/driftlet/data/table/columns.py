@@ -5,10 +5,9 @@ import unicodedata
 import numpy as np
 import pandas as pd
 
-from driftlet.data.table.cells import decimal_mark, is_absent, is_ambiguous, is_time, number
+from driftlet.data.table.cells import ambiguity, decimal_mark, is_absent, is_ambiguous, is_time, number
 from driftlet.data.units import conversion
 from driftlet.data.wording import counted
-from driftlet.errors import DriftletError
 
 
 def is_numeric(column: pd.Series) -> bool:
@@ -49,15 +48,9 @@ class NumberColumn:
         places, distinct = pd.factorize(np.array(as_text(column), object))
         cells = distinct.tolist()
         decimal = decimal_mark(cells[:500]) or self._decimal or decimal_mark(cells)
-        if (
-            not decimal
-            and (doubt := next((at for at, cell in enumerate(cells) if is_ambiguous(cell)), None)) is not None
-        ):
-            line = column.index[int(np.argmax(places == doubt))]
-            raise DriftletError(
-                f"{self._file}: line {line} has {cells[doubt]}, where the comma "
-                "could mark decimals or thousands: give the decimal mark with --decimal"
-            )
+        for at, cell in enumerate([] if decimal else cells):
+            if is_ambiguous(cell, ","):
+                raise ambiguity(self._file, column.index[int(np.argmax(places == at))], cell)
         self._decimal = decimal
         values = np.array([self._value(cell) for cell in cells], float)
         strays = np.isnan(values) & ~np.array([is_absent(cell) for cell in cells], bool)

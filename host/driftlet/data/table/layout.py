@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from driftlet.data.lines import is_banner
-from driftlet.data.table.cells import decimal_mark, is_absent, is_value
+from driftlet.data.table.cells import ambiguity, decimal_mark, is_absent, is_ambiguous, is_value
 from driftlet.data.units import is_unit, split_unit
 from driftlet.errors import DriftletError
 
@@ -15,7 +15,7 @@ SPACES = " "
 ONE_COLUMN = "\x1f"
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", SPACES: "spaces", ONE_COLUMN: "one column"}
 _MOST_LINES_IN_A_CELL = 200
-_JUDGED_CELLS = 600
+_JUDGED_CELLS = 300
 
 
 @dataclass(frozen=True)
@@ -149,11 +149,26 @@ def find_layout(name: str, lines: Sequence[str], decimal: str | None) -> Layout:
         first = next((at for at in above if all(is_absent(cell) or is_value(cell) for cell in rows[at])), first)
     if decimal is None:
         cells = [cell for column, wanted in zip(columns, has_values, strict=True) if wanted for cell in column]
-        decimal = decimal_mark(cells) or ("," if separator == ";" and any("," in cell for cell in cells) else None)
+        decimal = decimal_mark(cells)
+    if decimal is None and separator == ";":
+        decimal = _mark_beside_semicolons(name, {at: cells for at, cells in rows.items() if at >= first})
     width = max(width, len(headings or ()))
     has_values += [False] * (width - len(has_values))
     start = header_lines[-1] + 1 if header_lines else first
     return Layout(separator, width, headings, header_lines, start, has_values, decimal, len(usual))
+
+
+def _mark_beside_semicolons(name: str, rows: dict[int, list[str]]) -> str | None:
+    """Spreadsheets use semicolons where 1,234 has decimals, and there 1.234 may well be a thousand and more."""
+    cells = [(at, cell) for at, row in rows.items() for cell in row if "," in cell or "." in cell]
+    if mark := decimal_mark(cell for _, cell in cells):
+        return mark
+    if any(is_ambiguous(cell, ",") for _, cell in cells):
+        return ","
+    for at, cell in cells:
+        if is_ambiguous(cell, "."):
+            raise ambiguity(name, at + 1, cell)
+    return None
 
 
 def _find_header(

@@ -43,7 +43,7 @@ def open_json(name: str, head: str, file: IO[str]) -> Raw:
     if len(text) > LARGEST_JSON:
         raise DriftletError(f"{name} is over {LARGEST_JSON >> 20} MB of JSON: save it as JSON Lines or CSV")
     try:
-        document = json.loads(text)
+        document = json.loads(text.rstrip().removesuffix("```"))
     except (ValueError, RecursionError) as error:
         raise DriftletError(f"{name} is not valid JSON: {error}") from error
     if isinstance(document, dict):

@@ -22,6 +22,7 @@ LONGEST_LINE = 1 << 24
 UNDECODED = re.compile(r"\\x[89a-f][0-9a-f]")
 """How a byte that is not of the file's encoding appears."""
 _SAMPLE_LINES = 300
+_JSON = re.compile(r'(?:\s*+(?:```|//|#|/\*).*\n)*\s*+(?=\{\s*(?:"|//)|\[\s*[\[{\]])')
 _REBOOT = re.compile(r"\brst:0x|\bets [A-Z][a-z]{2} |ESP-ROM:|soft reboot")
 
 
@@ -54,16 +55,17 @@ def open_text(name: str, file: IO[str], options: Options) -> Raw:
         raise DriftletError(f"{name} is empty")
     starts = [clean(line)[1].strip() for line in head.split("\n", 100)[:100] if line.strip()]
     is_json_lines = 2 * sum(line.startswith('{"') or line.startswith('{ "') for line in starts) > len(starts) > 1
-    is_json = re.match(r'\s*(\{\s*"|\[\s*[\[{\]])', head)
-    if is_json and not (is_json_lines and starts[0].startswith("{") and starts[0].rstrip(",").endswith("}")):
-        return open_json(name, head, file)
+    document = _JSON.match(head)
+    if document and not (is_json_lines and head[document.end() :].partition("\n")[0].rstrip(", ").endswith("}")):
+        return open_json(name, head[document.end() :], file)
     blocks = _blocks(name, file, head)
     first = next(blocks)
     blocks = itertools.chain([first], blocks)
     if is_json_lines:
         return open_json_lines(blocks)
-    sizes = itertools.accumulate(map(len, first[:_SAMPLE_LINES]))
-    stamps, sample = zip(*map(clean, first[: max(30, sum(size < 50_000 for size in sizes))]), strict=True)
+    banner = next((at for at, line in enumerate(first) if re.match(r"\W*\d", line)), 0)
+    sizes = itertools.accumulate(map(len, first[banner : banner + _SAMPLE_LINES]))
+    stamps, sample = zip(*map(clean, first[: banner + max(30, sum(size < 50_000 for size in sizes))]), strict=True)
     if not any(line.strip() for line in sample):
         stamps, sample = zip(*map(clean, first), strict=True)
     layout = find_layout(name, sample, options.get("decimal"))
@@ -74,7 +76,7 @@ def open_text(name: str, file: IO[str], options: Options) -> Raw:
         return Raw("serial text with names", _named_frames(blocks, left_out), left_out)
     if bad := next(filter(UNDECODED.search, layout.headings or ()), None):
         raise wrong_encoding(name, bad)
-    rows = _Rows(layout, 2 * sum(map(bool, stamps)) > len(stamps))
+    rows = _Rows(layout, 2 * sum(map(bool, stamps)) > len(stamps), list(sample) != first[: len(sample)])
     return Raw(
         f"text, {SEPARATORS[layout.separator]}{', decimal commas' if layout.decimal == ',' else ''}",
         rows.frames(blocks),
@@ -111,9 +113,9 @@ def _named_frames(blocks: Iterable[list[str]], left_out: LeftOut) -> Iterator[pd
 class _Rows:
     """Sorts lines into rows and the rest, and has pandas parse the rows."""
 
-    def __init__(self, layout: Layout, has_prefix: bool) -> None:
+    def __init__(self, layout: Layout, has_prefix: bool, needs_cleaning: bool) -> None:
         self.left_out = LeftOut()
-        self._layout, self._has_prefix = layout, has_prefix
+        self._layout, self._has_prefix, self._needs_cleaning = layout, has_prefix, needs_cleaning
         self._separator = "\t" if layout.separator == SPACES else layout.separator
         self._least = max((index + 1 for index, wanted in enumerate(layout.has_values) if wanted), default=1)
         self._opening: set[str] = set()
@@ -129,7 +131,7 @@ class _Rows:
         offset, layout = 0, self._layout
         for lines in blocks:
             stamps, text = None, "".join(lines)
-            if self._has_prefix or "\x1b" in text or "\0" in text or "\ufeff" in text:
+            if self._needs_cleaning or "\x1b" in text or "\0" in text or "\ufeff" in text:
                 stamps, lines = map(list, zip(*map(clean, lines), strict=True))
                 lines = [line or "\n" for line in lines]
             start = 0 if offset else layout.start

@@ -123,7 +123,8 @@ class TimeColumn:
         if self._is_packed:
             digits = [f"{value:.0f}" for value in values]
             return {ANY_ORDER: _parse_dates([f"{text[:8]}T{text[8:] or '00'}" for text in digits])}
-        return {ANY_ORDER: np.where(np.isfinite(values), values * self._tick + self._origin, np.nan)}
+        seconds = np.where(np.isfinite(values), values * self._tick + self._origin, np.nan)
+        return {ANY_ORDER: seconds.round(3) if self._tick == DAY else seconds}
 
     def from_dates(self, column: pd.Series) -> Readings:
         self.is_date, self.is_utc = True, column.dt.tz is not None
