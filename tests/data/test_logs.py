@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 from driftlet.cli import main
-from driftlet.data import read
+from driftlet.data import Sensor, read
 from driftlet.data.lines import LineParser
 from driftlet.errors import DriftletError
 
@@ -191,3 +191,33 @@ def test_a_short_capture_loses_nothing():
     parser = LineParser()
     assert parser.feed("1,2") == []
     assert [reading.values for reading in parser.finish()] == [(1, 2)]
+
+
+def recorded(settings, version=1):
+    numbers = [*range(150), *range(151, 401)]
+    body = "".join(f"{number},{number / 8},{number // 151}\n" for number in numbers)
+    return f"# driftlet recording {version}; {settings}; device=00ab      \nreading,ch1,ch2\n{body}"
+
+
+def test_a_recording_keeps_the_devices_rate_scale_and_gaps(saved):
+    path = saved(recorded("input=signal; rate_hz=952.4; counts_per_unit=8"))
+    recording = read(path, window=100)
+    assert recording.sensor == Sensor("signal", ("ch1", "ch2"), 100, 952.4, 8)
+    assert recording.load().windows[:, 0].tolist() == [[0, 0], [151, 8], [251, 8]]
+    assert np.array_equal(read(path, like=Sensor("signal", ("x", "y"), 100)).load().windows, recording.load().windows)
+    assert (read(path).sensor.kind, inspect(path)["left_out"], inspect(path)["gaps"]) == ("signal", [], 1)
+
+
+def test_a_recording_of_rows_stays_rows(saved, tmp_path):
+    saved(recorded("input=table; rate_hz=100"), "idle/1.csv")
+    assert read(tmp_path).sensor.kind == "table"
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [(recorded("", 2), "newer"), (recorded("rate_hz=fast"), "rate_hz=fast")],
+    ids=["version", "rate"],
+)
+def test_a_recording_that_cannot_be_trusted(saved, content, cause):
+    with pytest.raises(DriftletError, match=cause):
+        read(saved(content))

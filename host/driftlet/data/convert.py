@@ -138,8 +138,8 @@ def _counts_per_value(source: Source, sensor: Sensor, wanted_by: str, is_vouched
         if source.numbers == "counts" and is_sound(source):
             return sensor.counts_per_unit / 32768
         return 1 if source.numbers == "counts" else sensor.counts_per_unit
-    if source.numbers != "real" or is_vouched:
-        return 1
+    if source.numbers != "real" or source.counts_per_unit or is_vouched:
+        return source.counts_per_unit or 1
     if is_sound(source):
         return 32768
     raise DriftletError(

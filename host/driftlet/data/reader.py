@@ -146,7 +146,7 @@ def with_options(source: Source, window: int | None, options: Options) -> Source
     if (scale := options.get("scale")) is not None:
         if not 0 < abs(scale) < math.inf:
             raise DriftletError(f"a scale of {scale} would erase the readings: give another")
-        source = replace(convert.scaled(source, scale), units=None)
+        source = replace(convert.scaled(source, scale), units=None, counts_per_unit=None)
     if unit := options.get("unit"):
         if convert.is_sound(source):
             raise DriftletError(f"{source.name} has no unit of its own: say how many {unit} a value is with --scale")
@@ -155,8 +155,8 @@ def with_options(source: Source, window: int | None, options: Options) -> Source
 
 
 def _looks_like_signal(source: Source) -> bool:
-    if source.rate_hz:
-        return source.rate_hz >= SIGNAL_RATE_HZ
+    if source.rate_hz or source.is_table:
+        return not source.is_table and (source.rate_hz or 0) >= SIGNAL_RATE_HZ
     if len(source.channels) > _MOST_SIGNAL_CHANNELS or source.rows < 2 * _SHORTEST_WINDOW:
         return False
     has_axes = any(re.search(r"^(acc|vib|gyr)|^[xyz]$", name_key(name)) for name in source.channels)
@@ -206,7 +206,8 @@ def _first_sensor(sources: list[Source], window: int | None, notes: list[str]) -
 def _needs_scale(sources: list[Source]) -> bool:
     """Whole numbers with a physical unit need one too, since later data may come in fractions or in another unit."""
     return any(
-        source.numbers == "real" or (source.numbers == "whole" and any(source.units or ())) for source in sources
+        source.numbers == "real" or source.counts_per_unit or (source.numbers == "whole" and any(source.units or ()))
+        for source in sources
     )
 
 
@@ -218,6 +219,9 @@ def _as_values(source: Source) -> Source:
 
 
 def _with_scale(sensor: Sensor, sources: list[Source], notes: list[str]) -> Sensor:
+    recorded = {source.counts_per_unit for source in sources}
+    if len(recorded) == 1 and None not in recorded:
+        return replace(sensor, counts_per_unit=recorded.pop())
     width = len(sensor.channels)
     blocks = (chunk.values.reshape(-1, width).astype(float) for source in sources for chunk in source.chunks())
     counts_per_unit, spreads = choose_counts_per_unit(blocks)

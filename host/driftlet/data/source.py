@@ -44,6 +44,10 @@ class Source:
     """Readings a row, in a source of windows."""
     row_window: int | None = None
     """Readings a row, if the rows of a table look as if each held a window."""
+    is_table: bool = False
+    """The file says that its rows are no signal."""
+    counts_per_unit: float | None = None
+    """Of the device that recorded it."""
     is_labelled: bool = False
     gaps: int = 0
     label: str = UNLABELLED

@@ -50,16 +50,19 @@ def table_source(file: str, raw: Raw, options: Options) -> Source:
         notes.append(f"{label} is taken as the label; --label-column says otherwise")
     if ignored := [name for name in scan.text if name != label]:
         notes.append(f"left out {listing(ignored)}: text{'' if label else '; --label-column makes one the label'}")
-    if scan.counters:
+    if scan.counters and not raw.stamp:
         notes.append(f"left out {listing(scan.counters)}: only counts the rows")
     if cadence and cadence.is_backwards:
         notes.append("the newest row comes first, so it is read from the end")
     if gaps:
         notes.append(f"the readings have {counted(gaps, 'gap')}")
+    kind = raw.stamp.input if raw.stamp else "signal" if raw.rate_hz else None
     source = Source(
         name=file,
         format=raw.format,
-        form="stream" if raw.rate_hz else "rows",
+        form="stream" if kind == "signal" else "rows",
+        is_table=kind == "table",
+        counts_per_unit=raw.stamp.counts_per_unit if raw.stamp else None,
         channels=tuple(columns) if raw.is_named else numbered_channels(len(columns)),
         rows=scan.rows,
         chunks=chunks,
@@ -68,7 +71,7 @@ def table_source(file: str, raw: Raw, options: Options) -> Source:
         rate_hz=raw.rate_hz or rate_hz,
         is_labelled=any(spellings.values()),
         gaps=gaps,
-        is_rate_guessed=bool(time and scan.times[time].guess),
+        is_rate_guessed=bool(time and scan.times[time].guess and not raw.rate_hz),
         time_column=time,
         label_column=label,
         left_out=raw.left_out,
@@ -83,15 +86,15 @@ def _steps(scan: Scan, cadence: Cadence | None) -> Iterator[tuple[Block, np.ndar
     origins = [name for name in scan.text if not scan.raw.is_named or not _ORIGINS.isdisjoint(words_of(name))]
     last = None
     for block in scan.blocks(backwards=bool(cadence and cadence.is_backwards)):
-        last = last or block.select(slice(1))
+        is_first, last = last is None, last or block.select(slice(1))
         if cadence and scan.time_column:
             steps = np.diff(scan.seconds(block, scan.time_column), prepend=scan.seconds(last, scan.time_column))
             breaks = cadence.gaps(steps)
         else:
             steps, breaks = np.zeros(len(block.lines)), block.restarts
-            for name in scan.counters[:1]:
-                skips = np.diff(scan.values(block, name), prepend=scan.values(last, name))
-                breaks = breaks | (skips > 2 * max(1, float(np.median(skips))))
+        for name in scan.counters[:1] if scan.raw.stamp or not cadence else ():
+            skips = np.diff(scan.values(block, name), prepend=scan.values(last, name) - is_first)
+            breaks = breaks | (skips != 1 if scan.raw.stamp else skips > 2 * max(1, float(np.median(skips))))
         for name in origins:
             cells = scan.cells(block, name)
             breaks = breaks | (cells != np.concatenate([scan.cells(last, name), cells[:-1]]))

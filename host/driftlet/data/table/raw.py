@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from driftlet.data.left_out import LeftOut
+from driftlet.data.table.stamp import Stamp
 from driftlet.data.units import split_unit
 
 RESTART = "\0restart"
@@ -23,6 +24,7 @@ class Raw:
     is_named: bool = True
     decimal: str | None = None
     rate_hz: float | None = None
+    stamp: Stamp | None = None
 
 
 def names_and_units(headings: Iterable[object]) -> list[tuple[str, str | None]]:

@@ -13,6 +13,7 @@ from driftlet.data.table.cells import CLOCK, is_time
 from driftlet.data.table.columns import NumberColumn, as_text, kind_of
 from driftlet.data.table.raw import PREFIX_TIME, RESTART, Raw, names_and_units
 from driftlet.data.table.spool import Spool
+from driftlet.data.table.stamp import COUNTER
 from driftlet.data.table.times import ANY_ORDER, Readings, TimeColumn, settle_order
 from driftlet.data.units import name_key, split_unit
 from driftlet.errors import DriftletError
@@ -170,7 +171,8 @@ class Scan:
         is_unnamed = not self.raw.is_named and is_leading and 1 < len(self.names) <= _MOST_COLUMNS_BESIDE_UNNAMED_TIME
         is_free = name != self._chosen_time and not self._is_wanted(name)
         may_be_time = is_free and (self._chosen_time or not self._options.get("time_column"))
-        if is_free and not roles.is_time_name(name) and roles.counts_rows(name, values, is_unnamed):
+        is_counter = is_free and not roles.is_time_name(name) and roles.counts_rows(name, values, is_unnamed)
+        if is_counter or (self.raw.stamp and name == COUNTER):
             self.counters.append(name)
         elif name == self._chosen_time or (may_be_time and roles.tells_time(name, reader.unit, values, is_unnamed)):
             self.times[name], self._timers[name] = TimeColumn(name, None), reader
@@ -233,7 +235,7 @@ class Scan:
             is_summary = [bool(_SUMMARY.fullmatch(cell)) for cell in as_text(frame.iloc[-20:, 0])]
             reasons["a total"][-len(first) :] = is_summary[-len(first) :] if not any(is_summary[:-3]) else False
         keep = has_number | has_other | has_stray
-        if len(self.names) == 1 and self.numbers and not self.raw.format.startswith("text"):
+        if self.raw.format in ("Parquet", "MATLAB", "Edge Impulse JSON"):  # where an empty row is no mere spacing
             keep[:] = True
         for reason in ("a total", "not a row", "no readable time"):
             for at in np.flatnonzero(reasons.get(reason, nothing) & keep):

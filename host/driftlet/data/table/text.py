@@ -15,6 +15,7 @@ from driftlet.data.options import Options
 from driftlet.data.table.layout import SEPARATORS, SPACES, Layout, find_layout, split, trimmed
 from driftlet.data.table.raw import PREFIX_TIME, RESTART, Raw, distinct
 from driftlet.data.table.records import open_json, open_json_lines
+from driftlet.data.table.stamp import take_stamp
 from driftlet.errors import DriftletError
 
 BLOCK_CHARACTERS = 1 << 19
@@ -48,7 +49,7 @@ def _blocks(name: str, file: IO[str], head: str) -> Iterator[list[str]]:
 
 
 def open_text(name: str, file: IO[str], options: Options) -> Raw:
-    head = file.read(BLOCK_CHARACTERS)
+    stamp, head = take_stamp(name, file.read(BLOCK_CHARACTERS))
     if head[:2000].count("\0") > len(head[:2000]) / 4 and head.strip("\0")[:200].count("\0") > 2:
         raise wrong_encoding(name, head[:12])
     if not clean(head)[1].strip():
@@ -65,9 +66,9 @@ def open_text(name: str, file: IO[str], options: Options) -> Raw:
         return open_json_lines(blocks)
     banner = next((at for at, line in enumerate(first) if re.match(r"\W*\d", line)), 0)
     sizes = itertools.accumulate(map(len, first[banner : banner + _SAMPLE_LINES]))
-    stamps, sample = zip(*map(clean, first[: banner + max(30, sum(size < 50_000 for size in sizes))]), strict=True)
+    clocks, sample = zip(*map(clean, first[: banner + max(30, sum(size < 50_000 for size in sizes))]), strict=True)
     if not any(line.strip() for line in sample):
-        stamps, sample = zip(*map(clean, first), strict=True)
+        clocks, sample = zip(*map(clean, first), strict=True)
     layout = find_layout(name, sample, options.get("decimal"))
     if sum(bool(named_values(line)) for line in sample if len(line) < 2000 and re.search("[:=]", line)) >= max(
         2, layout.rows
@@ -76,13 +77,17 @@ def open_text(name: str, file: IO[str], options: Options) -> Raw:
         return Raw("serial text with names", _named_frames(blocks, left_out), left_out)
     if bad := next(filter(UNDECODED.search, layout.headings or ()), None):
         raise wrong_encoding(name, bad)
-    rows = _Rows(layout, 2 * sum(map(bool, stamps)) > len(stamps), list(sample) != first[: len(sample)])
+    rows = _Rows(layout, 2 * sum(map(bool, clocks)) > len(clocks), list(sample) != first[: len(sample)])
     return Raw(
-        f"text, {SEPARATORS[layout.separator]}{', decimal commas' if layout.decimal == ',' else ''}",
+        "driftlet recording"
+        if stamp
+        else f"text, {SEPARATORS[layout.separator]}{', decimal commas' if layout.decimal == ',' else ''}",
         rows.frames(blocks),
         rows.left_out,
         is_named=layout.headings is not None,
         decimal=layout.decimal,
+        rate_hz=stamp.rate_hz if stamp else None,
+        stamp=stamp,
     )
 
 
@@ -130,9 +135,9 @@ class _Rows:
     def frames(self, blocks: Iterable[list[str]]) -> Iterator[pd.DataFrame]:
         offset, layout = 0, self._layout
         for lines in blocks:
-            stamps, text = None, "".join(lines)
+            clocks, text = None, "".join(lines)
             if self._needs_cleaning or "\x1b" in text or "\0" in text or "\ufeff" in text:
-                stamps, lines = map(list, zip(*map(clean, lines), strict=True))
+                clocks, lines = map(list, zip(*map(clean, lines), strict=True))
                 lines = [line or "\n" for line in lines]
             start = 0 if offset else layout.start
             for at, line in enumerate(lines[:start]):
@@ -142,8 +147,8 @@ class _Rows:
             places, rows, restarts = self._sort(lines, start, offset, '"' in text or "#" in text)
             if rows:
                 frame = self._parse(rows).set_axis(np.add(places, offset + 1))
-                if stamps and self._has_prefix:
-                    frame = frame.assign(**{PREFIX_TIME: [stamps[at] for at in places]})
+                if clocks and self._has_prefix:
+                    frame = frame.assign(**{PREFIX_TIME: [clocks[at] for at in places]})
                 yield frame.assign(**{RESTART: np.isin(places, restarts)}) if restarts else frame
             offset += len(lines)
 
