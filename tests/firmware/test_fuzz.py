@@ -7,23 +7,24 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support.cpus import C_FLAGS, CORE, ROOT, SOURCE
+from support.cpus import C_FLAGS, CORE, ROOT
 from support.link import play, wired
 from support.story import Story
 from support.targets.ports import SANITIZERS
 
-RUNS = 3000
+RUNS = 5000
 
 
-@pytest.fixture(scope="module")
-def core(tmp_path_factory):
+def build(name, folder):
+    """Sanitizes the whole core, but traces only this fuzzer's half of it: tracing is what makes a run slow."""
     if not shutil.which("clang"):
         pytest.skip("fuzzing needs clang")
-    folder = tmp_path_factory.mktemp("core")
-    compiler = ["clang", *C_FLAGS, "-O1", *SANITIZERS]
-    subprocess.run([*compiler, "-fsanitize=fuzzer-no-link", "-c", *CORE], cwd=folder, check=True)
-    subprocess.run([*compiler, "-c", SOURCE / "driftlet_crc.c"], cwd=folder, check=True)  # too hot to trace
-    return [*compiler, "-fsanitize=fuzzer", *sorted(folder.glob("*.o"))]
+    device = {f"driftlet_{part}" for part in ("link", "commands", "messages", "outbox", "stream", "store", "deploy")}
+    traced = [path for path in CORE if (path.stem in device) == (name == "link") and path.stem != "driftlet_crc"]
+    (folder / "traced").write_text("".join(f"src:{path}\n" for path in traced) + "fun:*\n")
+    flags = [*C_FLAGS, "-O1", *SANITIZERS, "-fsanitize=fuzzer", f"-fsanitize-coverage-allowlist={folder / 'traced'}"]
+    subprocess.run(["clang", *flags, *CORE, Path(__file__).parent / f"fuzz/{name}.c", "-o", folder / name], check=True)
+    return folder / name
 
 
 def scripts():
@@ -46,10 +47,9 @@ def blobs():
     return [Story().second, Story(channels=2).first, Story(kind="table", channels=6).second]
 
 
-@pytest.mark.parametrize(("name", "seeds", "deep"), [("link", scripts, 600), ("blob", blobs, 400)])
-def test_fuzzing_finds_nothing(core, name, seeds, deep, tmp_path):
-    fuzzer, corpus, findings = tmp_path / name, tmp_path / "corpus", ROOT / "build/fuzz"
-    subprocess.run([*core, Path(__file__).parent / f"fuzz/{name}.c", "-o", fuzzer], check=True)
+@pytest.mark.parametrize(("name", "seeds", "deep"), [("link", scripts, 300), ("blob", blobs, 400)])
+def test_fuzzing_finds_nothing(name, seeds, deep, tmp_path):
+    fuzzer, corpus, findings = build(name, tmp_path), tmp_path / "corpus", ROOT / "build/fuzz"
     corpus.mkdir()
     findings.mkdir(parents=True, exist_ok=True)
     for number, seed in enumerate(seeds()):
