@@ -58,6 +58,10 @@ class Page:
     def warning(self, text: str) -> None:
         self._add('<p class="warning">{}</p>', text)
 
+    def notes(self, notes: Sequence[str]) -> None:
+        if notes:
+            self._add("<ul>{}</ul>", _each("<li>{}</li>", notes))
+
     def facts(self, facts: Mapping[str, object]) -> None:
         """A row of headline figures, each with its name."""
         self._add('<dl class="facts">{}</dl>', _each("<div><dt>{0[0]}</dt><dd>{0[1]}</dd></div>", facts.items()))

@@ -5,6 +5,7 @@ import click
 
 from driftlet.cli.data_options import data_options
 from driftlet.cli.output import echo_event, echo_json, echo_line, echo_notes, json_option
+from driftlet.cli.report_option import report_option
 
 _MOST_ANOMALIES = 5
 """That are shown; the rest are counted."""
@@ -18,6 +19,7 @@ _MOST_ANOMALIES = 5
 @click.option("--budget", type=click.IntRange(min=0), metavar="N", help="The most labels that the agent may read.")
 @click.option("--label-delay", type=click.IntRange(min=0), default=0, metavar="N", help="Labels come N windows late.")
 @click.option("-o", "--output", type=Path, metavar="MODEL", help="Save the model, with all that it has learnt.")
+@report_option
 @json_option
 @data_options
 def command(
@@ -28,6 +30,7 @@ def command(
     budget: int | None,
     label_delay: int,
     output: Path | None,
+    report: Path | None,
     as_json: bool,
     reading: dict[str, Any],
 ) -> None:
@@ -71,7 +74,13 @@ def command(
         result.model.save(output)
     if as_json:
         echo_json(result.to_json())
-        return
-    counts = ", ".join(f"{len(result.indexes(kind))} {kind}" for kind in ("drift", "deploy", "recall", "anomaly"))
-    score = "" if result.accuracy is None else f" Accuracy {result.accuracy:.1%}."
-    click.echo(f"{len(result.results):,} windows: {counts}. {len(result.labelled)} labels read.{score}")
+    else:
+        counts = ", ".join(f"{len(result.indexes(kind))} {kind}" for kind in ("drift", "deploy", "recall", "anomaly"))
+        score = "" if result.accuracy is None else f" Accuracy {result.accuracy:.1%}."
+        click.echo(f"{len(result.results):,} windows: {counts}. {len(result.labelled)} labels read.{score}")
+    if report:
+        from driftlet.data.wording import listing
+        from driftlet.report.replaying import replay_page
+
+        replay_page(model, recording, result, listing([path.resolve().name for path in stream], 3)).save(report)
+        echo_notes([f"Wrote {report}."])

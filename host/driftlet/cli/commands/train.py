@@ -5,6 +5,7 @@ import click
 
 from driftlet.cli.data_options import data_options
 from driftlet.cli.output import echo_json, echo_notes, json_option, stages
+from driftlet.cli.report_option import report_option
 from driftlet.cli.training_summary import echo_summary
 
 
@@ -18,6 +19,7 @@ from driftlet.cli.training_summary import echo_summary
 @click.option("--bands", type=int, metavar="N", help="Frequency bands a channel.")
 @click.option("--means", is_flag=True, help="Watch each channel's mean too. Not for vibration: any tilt is a change.")
 @click.option("--seed", type=click.IntRange(0, 2**32), default=0, metavar="N")
+@report_option
 @json_option
 @data_options
 def command(
@@ -26,6 +28,7 @@ def command(
     false_alarms: str | None,
     bands: int | None,
     means: bool,
+    report: Path | None,
     as_json: bool,
     reading: dict[str, Any],
     **recipe: Any,
@@ -58,3 +61,8 @@ def command(
     else:
         echo_summary(summary, recording.sensor)
         click.echo(f"Saved as version {version} in {output}. Try it: driftlet replay {output} STREAM")
+    if report:
+        from driftlet.report.training import training_page
+
+        training_page(training, summary, f"{output.resolve().name}, version {version}", recording.notes).save(report)
+        echo_notes([f"Wrote {report}."])

@@ -1,0 +1,74 @@
+"""The windows on each side of a replay's drifts, found in a second pass over the stream."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from driftlet.agent.replay import Replay, StreamLabels
+from driftlet.data import Recording
+from driftlet.model import Concept, Model
+from driftlet.report.spectra import known_rows
+from driftlet.train.clusters import thin
+
+_BEFORE, _AFTER = 192, 96
+"""Windows to look at."""
+_FEWEST = 4
+
+
+@dataclass(frozen=True)
+class Change:
+    """One class's features on each side of a drift. Mixing classes would show their difference, and not the change."""
+
+    event: dict[str, Any]
+    class_name: str
+    before: np.ndarray
+    after: np.ndarray
+    all_after: np.ndarray
+    """Of every class."""
+
+
+@dataclass(frozen=True)
+class Findings:
+    names: tuple[str, ...]
+    """The model's classes, and then any that only the stream has."""
+    truth: np.ndarray
+    """Each window's label as an index into `names`, or -1."""
+    changes: list[Change]
+    concepts: tuple[Concept, ...]
+    """Those that the replay began with are as they were then."""
+
+
+def _sides(results: np.ndarray, index: int) -> tuple[np.ndarray, np.ndarray]:
+    """The calm windows since the last episode, and the first ones of this episode."""
+    start = np.flatnonzero(results["drifted"][:index]).max(initial=-1) + 1
+    calm = start + np.flatnonzero(results["usable"][start:index] & (results["votes"][start:index] == 0))
+    episode = results[index : index + _AFTER]
+    after = index + np.flatnonzero(np.logical_and.accumulate(episode["drifted"]) & episode["usable"])
+    return calm[thin(len(calm), _BEFORE)], after if len(after) else np.array([index])
+
+
+def examine(first: Model, stream: Recording, replay: Replay, drifts: list[dict[str, Any]]) -> Findings:
+    """`first` is the model as the replay began. Features are made only of the windows around `drifts`."""
+    model, results = replay.model, replay.results
+    sides = [_sides(results, event["index"]) for event in drifts]
+    wanted = np.unique(np.concatenate([np.zeros(0, int), *(side for pair in sides for side in pair)]))
+    labels, parts, start = StreamLabels(stream.length), [], 0
+    for batch in stream.batches():
+        labels.add(start, batch.labels)
+        here = wanted[slice(*np.searchsorted(wanted, [start, start + len(batch.labels)]))]
+        if len(here):
+            parts.append(model.features.extract(batch.windows[here - start])[0])
+        start += len(batch.labels)
+    names = tuple(dict.fromkeys([*model.classes, *filter(None, labels.names)]))
+    truth = np.array([names.index(name) if name else -1 for name in labels.names], np.int16)[labels.codes]
+    classes, rows = np.where(truth < 0, results["class_index"], truth), np.vstack(parts or [[]])
+
+    changes, concepts = [], first.concepts + model.concepts[len(first.concepts) :]
+    for event, (before, after) in zip(drifts, sides, strict=True):
+        class_index = int(np.bincount(classes[after]).argmax())
+        old, new = (rows[np.searchsorted(wanted, side[classes[side] == class_index])] for side in (before, after))
+        if len(old) < _FEWEST:
+            old = known_rows(concepts[event["concept"]], class_index, new)
+        changes.append(Change(event, names[class_index], old, new, rows[np.searchsorted(wanted, after)]))
+    return Findings(names, truth, changes, concepts)
