@@ -10,6 +10,7 @@ from driftlet.device.board import Board
 from support.cpus import CORE, CPUS, ROOT
 from support.link import comparable, kinds, readings
 from support.story import CHANGE, Story
+from support.targets import registry
 from support.targets.ports import TARGETS
 
 POSIX = TARGETS[0]
@@ -70,3 +71,10 @@ def test_the_core_has_no_state_of_its_own_and_needs_no_library(tmp_path):
     listing = subprocess.run([f"{cpu.prefix}nm", "-P", core], check=True, capture_output=True, text=True).stdout
     symbols = [line.split()[:2] for line in listing.splitlines()]
     assert {name for name, kind in symbols if kind not in "TtRr"} <= {"memcpy", "memset"}
+
+
+def test_the_cortex_m4_build_is_on_the_smlad_path(tmp_path):
+    target = registry()["cortex-m4"]
+    needs(target)
+    command = [f"{target.cpu.prefix}objdump", "-d", target.build(tmp_path)]
+    assert "\tsmlad" in subprocess.run(command, check=True, capture_output=True, text=True).stdout
