@@ -125,6 +125,14 @@ def test_two_sensors_in_turn_are_not_one_signal(saved):
         read(saved(rows("ACC,{1},{2},{3}\nGYR,{3},{2},{1}")), window=100)
 
 
+@pytest.mark.parametrize(
+    ("step", "period", "rate_hz", "gaps"), [(0.04, 3, 25, 19), (0.0001, 0.2, 100, 0)], ids=["sleep", "packets"]
+)
+def test_a_loggers_sleep_is_a_gap_and_a_links_packets_are_not(saved, step, period, rate_hz, gaps):
+    result = inspect(saved("time (s),x\n" + rows("{},{}", [i % 20 * step + i // 20 * period for i in range(400)])))
+    assert (result["rate_hz"], result["gaps"]) == (pytest.approx(rate_hz, rel=0.05), gaps)
+
+
 def test_one_wild_time_does_not_move_the_rate(saved):
     times = np.cumsum(np.where(np.arange(400) % 20, 10, 40))
     times[3] += 90_000

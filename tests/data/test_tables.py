@@ -219,3 +219,9 @@ def test_damage_never_crashes(saved, name):
             message = " ".join(recording.notes)
             assert len(recording.load().labels) == recording.length
         assert "\n" not in message
+
+
+def test_absurd_numbers_are_missing(saved):
+    table = read_table(saved("millis,v\n10,1e300\n20,inf\n" + "9" * 25 + ",1\n40,2\n"))
+    assert np.isnan(table.numbers["v"]).tolist() == [True, True, False]
+    assert table.time.seconds.tolist() == [0.01, 0.02, 0.04]

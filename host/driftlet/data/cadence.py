@@ -7,6 +7,8 @@ import numpy as np
 
 _SAMPLE = 200_000
 """Steps that are enough to know the usual one."""
+_LONGEST_DELIVERY = 0.5
+"""Seconds between the packets of a link that bunches readings."""
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,7 @@ class Cadence:
 
 
 def find_cadence(blocks: Iterable[np.ndarray]) -> Cadence | None:
-    """From blocks of seconds. One late or lost reading is no gap, nor is the usual wait between bursts."""
+    """From blocks of seconds. One late or lost reading is no gap, nor is the usual wait between packets."""
     parts: list[np.ndarray] = []
     for seconds in blocks:
         parts.append(seconds)
@@ -35,8 +37,11 @@ def find_cadence(blocks: Iterable[np.ndarray]) -> Cadence | None:
     steps = -steps[steps < 0] if is_backwards else steps[steps > 0]
     longest = _longest(steps)
     long = steps[steps > longest]
-    if len(long) > max(4, len(steps) / 30) and len(long) * np.median(long) > steps[steps <= longest].sum():
-        longest = _longest(long)
+    if len(long) > max(4, len(steps) / 30):
+        wait = np.median(long)
+        # A link hands over many readings almost at once, and often. A logger that samples, then sleeps, has true gaps.
+        if wait <= _LONGEST_DELIVERY and len(long) * wait > 4 * steps[steps <= longest].sum():
+            longest = _longest(long)
     return Cadence(longest, is_backwards)
 
 

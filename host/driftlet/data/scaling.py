@@ -5,6 +5,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from driftlet.data.source import LARGEST_VALUE
+
 MOST_HEADROOM = 32
 """Later conditions may swing this many times as far as the loudest stretch seen..."""
 LEAST_HEADROOM = 4
@@ -23,7 +25,7 @@ def choose_counts_per_unit(blocks: Iterable[np.ndarray]) -> tuple[float, np.ndar
     rng = np.random.default_rng(0)
     for block in blocks:
         sample = block[rng.integers(len(block), size=_SAMPLE)] if len(block) > _SAMPLE else block
-        sample = sample[np.isfinite(sample).all(axis=1)]
+        sample = sample[(np.abs(sample) <= LARGEST_VALUE).all(axis=1)]
         if len(sample):
             centre = np.median(sample, axis=0)
             distance = np.abs(sample - centre)
@@ -37,7 +39,7 @@ def choose_counts_per_unit(blocks: Iterable[np.ndarray]) -> tuple[float, np.ndar
     widest = np.max(2 * offset + MOST_HEADROOM * swing)
     narrowest = np.max(1.25 * offset + LEAST_HEADROOM * swing)
     resolving = 32767 * np.min(spread[spread > 0], initial=np.inf) / QUIET_COUNTS
-    scale = 32767 / (float(np.clip(resolving, narrowest, widest)) or 1.0)
+    scale = 32767 / (float(np.clip(resolving, narrowest, widest)) if widest > 1 / LARGEST_VALUE else 1.0)
     digit = 10.0 ** (math.floor(math.log10(scale)) - 1)
     scale = float(f"{math.floor(scale / digit) * digit:.2g}")
     return scale, spread * scale

@@ -11,6 +11,8 @@ from driftlet.data.recording import UNLABELLED
 
 CHUNK_VALUES = 1 << 19
 """About how many numbers are in memory at once."""
+LARGEST_VALUE = 1e38
+"""No sensor reads more, and float32 holds little more: anything larger counts as missing."""
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import unicodedata
 import numpy as np
 import pandas as pd
 
+from driftlet.data.source import LARGEST_VALUE
 from driftlet.data.table.cells import ambiguity, decimal_mark, is_absent, is_ambiguous, is_time, number
 from driftlet.data.units import conversion
 from driftlet.data.wording import counted
@@ -33,6 +34,10 @@ def kind_of(column: pd.Series) -> str | None:
     return "numbers" if 2 * sum(not np.isnan(number(cell)[0]) for cell in cells) > len(cells) else "text"
 
 
+def _sane(values: np.ndarray) -> np.ndarray:
+    return np.where(np.abs(values) <= LARGEST_VALUE, values, np.nan)
+
+
 class NumberColumn:
     """Reads one column block by block. A cell that is no number becomes NaN, and is counted."""
 
@@ -44,7 +49,7 @@ class NumberColumn:
     def read(self, column: pd.Series) -> tuple[np.ndarray, np.ndarray | None]:
         """The values, and which cells held something else, if any may have."""
         if is_numeric(column):
-            return column.to_numpy(float, na_value=np.nan), None
+            return _sane(column.to_numpy(float, na_value=np.nan)), None
         places, distinct = pd.factorize(np.array(as_text(column), object))
         cells = distinct.tolist()
         decimal = decimal_mark(cells[:500]) or self._decimal or decimal_mark(cells)
@@ -52,7 +57,7 @@ class NumberColumn:
             if is_ambiguous(cell, ","):
                 raise ambiguity(self._file, column.index[int(np.argmax(places == at))], cell)
         self._decimal = decimal
-        values = np.array([self._value(cell) for cell in cells], float)
+        values = _sane(np.array([self._value(cell) for cell in cells], float))
         strays = np.isnan(values) & ~np.array([is_absent(cell) for cell in cells], bool)
         return values[places], strays[places]
 

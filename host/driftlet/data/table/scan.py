@@ -156,7 +156,7 @@ class Scan:
             and not self._options.get("label_column")
         ):
             values = NumberColumn(self.file, name, unit, self.raw.decimal).read(column)[0]
-            if unit or np.nanmax(np.abs(values - np.rint(values))) > 0:  # a set point, or a regression's target
+            if unit or (values % 1 > 0).any():  # a set point, or a regression's target
                 self.label_column = None
         if name == self.label_column or kind == "text":
             self.text.append(name)
@@ -167,6 +167,8 @@ class Scan:
 
     def _classify_numbers(self, reader: NumberColumn, column: pd.Series) -> None:
         name, values = reader.name, reader.read(column)[0]
+        if np.isnan(values).all():
+            return
         is_leading = all(earlier in self.counters for earlier in self.names[: self.names.index(name)][:2])
         is_unnamed = not self.raw.is_named and is_leading and 1 < len(self.names) <= _MOST_COLUMNS_BESIDE_UNNAMED_TIME
         is_free = name != self._chosen_time and not self._is_wanted(name)

@@ -26,6 +26,8 @@ _ZONE_NAME = re.compile(r"\b(?!UTC|GMT)[A-Z]{1,3}[SDE]T\b")
 _HALF_DAY = re.compile(r"(\d\d?)(:[\d:.]+) ?([AaPp])[Mm]")
 _EPOCH_SECONDS = (5e8, 5e9)
 """From 1985 to 2128."""
+_LATEST = 2.5e11
+"""Seconds from 1970 to about the year 9900."""
 _SERIAL_DAYS = (32_874, 54_789)
 """From 1990 to 2050, as spreadsheets count."""
 
@@ -123,7 +125,8 @@ class TimeColumn:
         if self._is_packed:
             digits = [f"{value:.0f}" for value in values]
             return {ANY_ORDER: _parse_dates([f"{text[:8]}T{text[8:] or '00'}" for text in digits])}
-        seconds = np.where(np.isfinite(values), values * self._tick + self._origin, np.nan)
+        seconds = values * self._tick + self._origin
+        seconds[np.abs(seconds) > _LATEST] = np.nan
         return {ANY_ORDER: seconds.round(3) if self._tick == DAY else seconds}
 
     def from_dates(self, column: pd.Series) -> Readings:
