@@ -1,0 +1,103 @@
+"""Devices, and which agent owns each."""
+
+import time
+from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sa
+
+from driftlet.agent.store.database import Section
+from driftlet.agent.store.tables import devices
+from driftlet.errors import DriftletError
+
+STALE = 15.0
+"""Seconds of silence after which what is known of a device is out of date."""
+_LONGEST_NAME = 80
+
+
+@dataclass(frozen=True)
+class DeviceRecord:
+    id: str
+    name: str
+    """Its id, until someone names it."""
+    port: str
+    state: str
+    """ok, drifted, sensor-fault, unknown-model, no-model or offline."""
+    problem: str
+    """Why it is offline, or is only watched."""
+    last_seen: float
+    status: dict[str, Any] | None
+    """The latest window, as `status.status_record` gives it."""
+    info: dict[str, Any] | None
+    """The fields of `driftlet.device.Info`."""
+    version: int | None
+    """The number of the model version that it runs; None if that is unknown."""
+    owner: str | None
+    lease_until: float
+
+    @property
+    def stale(self) -> bool:
+        return self.state == "offline" or time.time() - self.last_seen > STALE
+
+    @property
+    def owned(self) -> bool:
+        """An agent is looking after it, so a request will be taken up at once."""
+        return self.owner is not None and self.lease_until > time.time()
+
+
+class Devices(Section):
+    def all(self) -> list[DeviceRecord]:
+        return self._database.records(DeviceRecord, devices.select().order_by(devices.c.name))
+
+    def get(self, device: str) -> DeviceRecord:
+        """By its id."""
+        for record in self._database.records(DeviceRecord, devices.select().where(devices.c.id == device)):
+            return record
+        raise DriftletError(f"There is no device {device!r}; `driftlet devices MODEL` lists them.")
+
+    def find(self, words: str | None = None) -> DeviceRecord:
+        """By id, name or port. With none, the only device."""
+        known = self.all()
+        if words is None and len(known) != 1:
+            raise DriftletError(f"There are {len(known)} devices; choose one with --device.")
+        latest_first = sorted(known, key=lambda record: -record.last_seen)
+        for column in ("id", "name", "port"):
+            for record in latest_first:
+                if words in (None, getattr(record, column)):
+                    return record
+        return self.get(str(words))
+
+    def rename(self, device: str, name: str) -> None:
+        if not (0 < len(name := name.strip()) <= _LONGEST_NAME and name.isprintable()):
+            raise DriftletError(f"A device's name is 1 to {_LONGEST_NAME} printable characters.")
+        with self._database.transaction():
+            if any(name in (other.name, other.id) for other in self.all() if other.id != device):
+                raise DriftletError(f"Another device is called {name!r}; choose another name.")
+            self._database.change(devices.update().where(devices.c.id == self.get(device).id).values(name=name))
+
+    def claim(self, device: str, owner: str, seconds: float) -> bool:
+        """Takes a device for so long, unless another owner's lease still runs."""
+        now = self._database.clock()
+        free = sa.or_(devices.c.owner.is_(None), devices.c.owner == owner, devices.c.lease_until < now)
+        with self._database.transaction():
+            self._database.insert(devices, id=device, name=device, state="offline")
+            claim = devices.update().where(devices.c.id == device, free).values(owner=owner, lease_until=now + seconds)
+            return bool(self._database.change(claim))
+
+    def renew(self, owners: list[str], seconds: float) -> None:
+        until = self._database.clock() + seconds
+        self._database.change(devices.update().where(devices.c.owner.in_(owners)).values(lease_until=until))
+
+    def update(self, device: str, by: str, /, **values: Any) -> None:
+        """Only the owner may. First in a transaction, this fences off an agent whose device was taken over."""
+        change = devices.update().where(devices.c.id == device, devices.c.owner == by).values({"owner": by} | values)
+        if not self._database.change(change):
+            raise DriftletError(f"Another agent has taken over device {device}.")
+
+    def memory(self, device: str) -> dict[str, Any] | None:
+        """What the loop needs to resume, beside its episodes."""
+        return self._database.scalar(sa.select(devices.c.memory).where(devices.c.id == device))
+
+    def lock(self, device: str) -> None:
+        """Until the transaction ends, others that change this device wait."""
+        self._database.rows(devices.select().where(devices.c.id == device).with_for_update())

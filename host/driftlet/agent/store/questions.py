@@ -1,0 +1,145 @@
+"""Questions for people, and their answers."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import sqlalchemy as sa
+
+from driftlet.agent.store.database import Section, matching
+from driftlet.agent.store.requests import Requests
+from driftlet.agent.store.tables import answers, questions
+from driftlet.agent.store.timeline import Timeline
+from driftlet.errors import DriftletError
+
+KINDS = ("class", "normal", "fault", "skip")
+
+
+@dataclass(frozen=True)
+class Answer:
+    id: int
+    question: int
+    time: float
+    kind: str
+    """class (known or new), normal ("this is normal now"), fault ("keep alarming") or skip ("I don't know")."""
+    label: str
+    """The class that is learnt; empty for a fault or a skip."""
+    source: str
+    """terminal, dashboard, file or command."""
+    undone: float | None
+
+    @property
+    def words(self) -> str:
+        fixed = {"fault": "a real fault: keep alarming", "skip": "not known"}
+        return fixed.get(self.kind) or (f"normal now, as {self.label}" if self.kind == "normal" else self.label)
+
+
+@dataclass(frozen=True)
+class QuestionRecord:
+    """What was the machine doing in one stretch of an episode?"""
+
+    id: int
+    device: str
+    episode: int
+    """An `EpisodeRecord.id`."""
+    asked: float
+    start: float
+    end: float
+    spans: list[list[float]]
+    """[start, end] of each time that it looked like this."""
+    windows: int
+    guess: str
+    """The class that the model gave most of them."""
+    moved: str
+    """The band or column that moved most, by `change`; `severity` is the change overall. Both are in `unit`."""
+    change: float
+    severity: float
+    unit: str
+    classes: list[str]
+    """To choose from."""
+    normal: str
+    """The class that "this is normal now" teaches."""
+    state: str
+    """waiting; answered; or settled, when the model has learnt such windows from another answer."""
+
+
+class Questions(Section):
+    def read(
+        self, device: str | None = None, *, state: str | None = None, episode: int | None = None, limit: int = 200
+    ) -> list[QuestionRecord]:
+        """The latest ones, oldest first."""
+        query = matching(questions, device=device, state=state, episode=episode)
+        return self._database.records(QuestionRecord, query.order_by(questions.c.id.desc()).limit(limit))[::-1]
+
+    def get(self, question: int) -> QuestionRecord:
+        if 0 <= question < 2**63 and (
+            found := self._database.records(QuestionRecord, matching(questions, id=question))
+        ):
+            return found[0]
+        raise DriftletError(f"There is no question {question}; `driftlet label MODEL --all` lists them.")
+
+    def history(self, question: int) -> list[Answer]:
+        """Every answer that it has had, oldest first."""
+        return self._database.records(Answer, matching(answers, question=question).order_by(answers.c.id))
+
+    def standing(self, question: int) -> Answer | None:
+        """The answer that holds."""
+        return next((answer for answer in self.history(question) if answer.undone is None), None)
+
+    def add(self, **values: Any) -> int:
+        return self._database.insert(questions, asked=self._database.clock(), state="waiting", **values)
+
+    def update(self, question: int, **values: Any) -> None:
+        self._database.change(questions.update().where(questions.c.id == question).values(**values))
+
+    def answer(self, question: int, kind: str, label: str = "", *, source: str, change: bool = False) -> Answer:
+        """Only with `change` does it replace another answer, which is then undone. The agent need not be running."""
+        with self._database.transaction():
+            record = self._locked(question)
+            new = Answer(0, question, self._database.clock(), kind, self._label(record, kind, label), source, None)
+            if old := self.standing(question):
+                if (old.kind, old.label) == (new.kind, new.label):
+                    return old
+                if not change:
+                    raise DriftletError(f"Question {question} already has the answer {old.words!r}; undo that first.")
+                self.undo(question)
+            values = {"time": new.time, "kind": kind, "label": new.label, "source": source}
+            new = replace(new, id=self._database.insert(answers, question=question, **values))
+            self._tell(record, "answered", "answer", f"Question {question} was answered by {source}: {new.words}.")
+            return new
+
+    def undo(self, question: int) -> int:
+        """The question waits again, and the device forgets what the answer taught it. Returns the request's id."""
+        with self._database.transaction():
+            record = self._locked(question)
+            if not (old := self.standing(question)):
+                raise DriftletError(f"Question {question} has no answer to undo.")
+            self._database.change(answers.update().where(answers.c.id == old.id).values(undone=self._database.clock()))
+            return self._tell(record, "waiting", "undo", f"The answer to question {question} was undone: {old.words}.")
+
+    def _locked(self, question: int) -> QuestionRecord:
+        record = self.get(question)
+        self._database.rows(matching(questions, id=question).with_for_update())
+        return record
+
+    def _label(self, record: QuestionRecord, kind: str, label: str) -> str:
+        """A class keeps the spelling that it first had."""
+        from driftlet.model.model import check_class_names
+
+        if kind not in KINDS:
+            raise DriftletError(f"{kind!r} is no kind of answer; use one of {', '.join(KINDS)}.")
+        if kind != "class":
+            return record.normal if kind == "normal" else ""
+        if not (label := " ".join(label.split())) or not label.isprintable():
+            raise DriftletError("A class needs a name, in printable characters.")
+        given = sa.select(answers.c.label).join(questions).where(questions.c.device == record.device)
+        rows = self._database.rows(given.where(answers.c.undone.is_(None), answers.c.label != "").distinct())
+        known = [*record.classes, *(row["label"] for row in rows)]
+        if label not in known:
+            label = next((name for name in known if name.casefold() == label.casefold()), label)
+        check_class_names(tuple({*known, label}))
+        return label
+
+    def _tell(self, record: QuestionRecord, state: str, kind: str, text: str) -> int:
+        self.update(record.id, state=state)
+        Timeline(self._database).add(record.device, kind, text, detail={"question": record.id})
+        return Requests(self._database).add(record.device, "relabel", question=record.id)

@@ -1,0 +1,101 @@
+"""Each device's models. Devices that run the same one share its bytes."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import sqlalchemy as sa
+
+from driftlet.agent.store.database import Section, matching
+from driftlet.agent.store.devices import Devices
+from driftlet.agent.store.requests import Requests
+from driftlet.agent.store.tables import archives, versions
+from driftlet.errors import DriftletError
+
+if TYPE_CHECKING:
+    from driftlet.model import Model
+
+
+@dataclass(frozen=True)
+class Version:
+    device: str
+    number: int
+    """From 1, for each device."""
+    crc: int
+    time: float
+    reason: str
+    concepts: int
+    parent: int | None
+    """The version that it was made from."""
+    episode: int | None
+    """The id of the episode whose labels made it."""
+    deployed: float | None
+    """When the device last took it up."""
+    withdrawn: bool
+    """It holds an answer that was undone, so it is never deployed again."""
+    digest: str
+
+
+class Versions(Section):
+    def read(self, device: str) -> list[Version]:
+        """Oldest first."""
+        return self._database.records(Version, matching(versions, device=device).order_by(versions.c.number))
+
+    def get(self, device: str, number: int | None = None) -> Version:
+        """By default, the one that the device runs."""
+        if number is None and (number := Devices(self._database).get(device).version) is None:
+            raise DriftletError(f"Device {device} runs no model that the agent knows; name a version.")
+        for version in self.read(device):
+            if version.number == number:
+                return version
+        raise DriftletError(f"Device {device} has no version {number}; `driftlet versions MODEL` lists them.")
+
+    def with_crc(self, crc: int) -> list[Version]:
+        """Of any device, newest first."""
+        return self._database.records(Version, matching(versions, crc=crc).order_by(versions.c.id.desc()))
+
+    def model(self, device: str, number: int | None = None) -> "Model":
+        """By default, the one that the device runs."""
+        from driftlet.model import Model
+
+        with self._database.transaction(writes=False):
+            digest = self.get(device, number).digest
+            data = self._database.scalar(sa.select(archives.c.data).where(archives.c.digest == digest))
+        return Model.from_bytes(data)
+
+    def add(
+        self, device: str, model: "Model", reason: str, parent: int | None = None, episode: int | None = None
+    ) -> int:
+        """Stores it, and returns its number. Nothing is deployed."""
+        from driftlet.device.protocol import model_crc
+
+        data, crc = model.to_bytes(), model_crc(model.blob())
+        digest, database = hashlib.sha256(data).hexdigest(), self._database
+        with database.transaction():
+            Devices(database).lock(device)
+            last = database.scalar(sa.select(sa.func.max(versions.c.number)).where(versions.c.device == device))
+            number = (last or 0) + 1
+            database.insert(archives, digest=digest, data=data)
+            values = {"reason": reason, "parent": parent, "episode": episode, "concepts": len(model.concepts)}
+            database.insert(
+                versions, device=device, number=number, crc=crc, time=database.clock(), digest=digest, **values
+            )
+            return number
+
+    def update(self, device: str, number: int, **values: Any) -> None:
+        self._database.change(versions.update().filter_by(device=device, number=number).values(**values))
+
+    def deploy(self, device: str, number: int) -> int:
+        """Asks the agent to put this version on the device, whatever that runs. Returns the request's id."""
+        if self.get(device, number).withdrawn:
+            raise DriftletError(
+                f"Version {number} holds an answer that was undone; answer that question again instead."
+            )
+        return Requests(self._database).add(device, "deploy", version=number)
+
+    def roll_back(self, device: str) -> int:
+        """Asks for the version from which the running one was made. Returns the request's id."""
+        running = self.get(device)
+        if running.parent is None:
+            raise DriftletError(f"Device {device} runs version {running.number}, and nothing came before that.")
+        return self.deploy(device, running.parent)
