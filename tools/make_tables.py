@@ -16,13 +16,12 @@ def rows(values: list[int]) -> str:
 
 
 def source() -> str:
-    twiddles = [part for group in range(192) for power in (1, 2, 3) for part in twiddle(group, power)]
-    logarithms = [round(32768 * math.log2(1 + i / 256)) for i in range(257)]
+    first = [part for group in range(192) for part in twiddle(group, 1)]
+    higher = [part for group in range(128) for power in (2, 3) for part in twiddle(group, power)]
     powers = [round(32768 * 2 ** (i / 8)) for i in range(8)]
     return (
         '/* Written by tools/make_tables.py. */\n#include "driftlet_tables.h"\n\n/* clang-format off */\n'
-        f"const driftlet_twiddles_t driftlet_twiddles = {{{{\n{rows(twiddles)}}}}};\n\n"
-        f"const uint16_t driftlet_logarithms[257] = {{\n{rows(logarithms)}}};\n\n"
+        f"const driftlet_twiddles_t driftlet_twiddles = {{0, {{\n{rows(first)}}}, {{\n{rows(higher)}}}}};\n\n"
         f"const uint16_t driftlet_powers[8] = {{\n{rows(powers)}}};\n"
     )
 

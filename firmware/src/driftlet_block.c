@@ -27,6 +27,7 @@ static void chunk_moments(const int16_t *block, uint32_t count, driftlet_moments
             sum += block[i] + block[i + 1];
             exact += squares;
             rough += squares >> 16;
+            DRIFTLET_SETTLE(sum, exact);
         }
     }
     *moments = (driftlet_moments_t){sum, exact, (rough >> 16) + (exact < rough << 16)};

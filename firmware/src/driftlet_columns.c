@@ -1,7 +1,5 @@
 #include "driftlet_columns.h"
 
-#include "driftlet_tables.h"
-
 #define LIMIT (1 << 30)
 
 bool driftlet_columns_valid(const driftlet_column_t *columns, uint32_t count) {
@@ -25,16 +23,11 @@ static uint32_t to_integer(uint32_t mantissa, int32_t exponent) {
     return exponent < -25 ? 0 : (mantissa << 6) >> (6 - exponent);
 }
 
-/* log2(1 + mantissa * 2^exponent) in Q15. */
+/* log2(1 + mantissa * 2^exponent) in Q14. */
 static uint32_t to_logarithm(uint32_t mantissa, int32_t exponent) {
     int32_t point = driftlet_clamp(6 - exponent, -INT16_MAX, 30); /* as many fraction bits as fit */
     uint32_t value = to_integer(mantissa, exponent + point) + (point >= 0 ? 1U << point : 0);
-    uint32_t zeros = driftlet_leading_zeros(value);
-    value <<= zeros;
-    const uint16_t *below = &driftlet_logarithms[value >> 23 & 255];
-    uint32_t fraction = below[0] + ((uint32_t)(below[1] - below[0]) * (value >> 15 & 255) >> 8);
-    uint32_t whole = (uint32_t)(31 - (int32_t)zeros - point);
-    return whole < LIMIT >> 15 ? (whole << 15) + fraction : LIMIT;
+    return (uint32_t)driftlet_clamp(driftlet_log2(value, -point * (1 << DRIFTLET_LOG_BITS)), 0, LIMIT);
 }
 
 driftlet_health_t driftlet_columns_run(const driftlet_column_t *columns, uint32_t count, const driftlet_word_t *row,

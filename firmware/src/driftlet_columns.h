@@ -6,7 +6,7 @@
 #include "driftlet_integer.h"
 
 /* A value x becomes the integer x * 2^exponent or, if the column is logarithmic, sign(x) * log2(1 + |x| * 2^exponent)
- * in Q15. The feature is that less `offset`, times `gain`. A table's settings are followed by one of these a column. */
+ * in Q14. The feature is that less `offset`, times `gain`. A table's settings are followed by one of these a column. */
 typedef struct driftlet_column {
     int16_t exponent;
     uint16_t logarithmic;

@@ -55,11 +55,20 @@ bool driftlet_network_valid(const driftlet_network_t *network, uint32_t size) {
 #if DRIFTLET_DSP
 #define add_products driftlet_dsp_products
 #else
+/* The even row's weight, shifted left by LOW_SHIFT. Where a signed byte is dear to load, a shift does it. */
+#if DRIFTLET_VECTORISES || defined(__XTENSA__)
+#define LOW_WEIGHT(pairs, i) ((int16_t)((pairs)[i] * 256))
+#define LOW_SHIFT 8
+#else
+#define LOW_WEIGHT(pairs, i) (((const int8_t *)(pairs))[2 * (i)])
+#define LOW_SHIFT 0
+#endif
+
 DRIFTLET_INLINE void add_products(uint32_t sums[2], const int16_t *pairs, const int16_t *input, size_t count) {
-    uint32_t low = sums[0], mixed = sums[1];
+    uint32_t low = 0, mixed = sums[1];
 #if DRIFTLET_VECTORISES
     for (size_t i = 0; i < count; i++) {
-        low += (uint32_t)((int16_t)((int16_t)(pairs[i] * 256) >> 8) * input[i]);
+        low += (uint32_t)(LOW_WEIGHT(pairs, i) * input[i]);
         mixed += (uint32_t)(pairs[i] * input[i]);
     }
 #else
@@ -67,14 +76,15 @@ DRIFTLET_INLINE void add_products(uint32_t sums[2], const int16_t *pairs, const 
     do {
         DRIFTLET_UNROLL
         for (size_t i = 0; i < 8; i++) {
-            low += (uint32_t)(((const int8_t *)pairs)[2 * i] * input[i]);
+            low += (uint32_t)(LOW_WEIGHT(pairs, i) * input[i]);
             mixed += (uint32_t)(pairs[i] * input[i]);
+            DRIFTLET_SETTLE(low, mixed);
         }
         pairs += 8;
         input += 8;
     } while (input != end);
 #endif
-    sums[0] = low;
+    sums[0] += (uint32_t)((int32_t)low >> LOW_SHIFT);
     sums[1] = mixed;
 }
 #endif

@@ -7,6 +7,7 @@
 
 #include "driftlet_block.h"
 #include "driftlet_layer.h"
+#include "driftlet_tables.h"
 
 #if DRIFTLET_DSP
 
@@ -29,8 +30,8 @@ void driftlet_dsp_taper(int16_t *block, uint32_t count, const int16_t *taper, ui
 /* The steps of driftlet_fft.c. */
 void driftlet_dsp_first_pass_of_two(int16_t *block, uint32_t stride);
 void driftlet_dsp_first_pass_of_four(int16_t *block, uint32_t stride);
-void driftlet_dsp_pass(int16_t *block, const int16_t *end, uint32_t stride, const int16_t *twiddles);
-void driftlet_dsp_last_pass(int16_t *block, const int16_t *end, const int16_t *twiddles);
+void driftlet_dsp_pass(int16_t *block, const int16_t *end, uint32_t stride, const driftlet_twiddles_t *twiddles);
+void driftlet_dsp_last_pass(int16_t *block, const int16_t *end, const driftlet_twiddles_t *twiddles);
 void driftlet_dsp_add_octaves(const int16_t *block, uint32_t size, const uint8_t *bands, uint32_t *energies,
                               const int16_t *twiddles);
 

@@ -85,40 +85,44 @@ DRIFTLET_ASSEMBLY void driftlet_dsp_first_pass_of_four(DRIFTLET_IN_REGISTER int1
 
 DRIFTLET_ASSEMBLY void driftlet_dsp_pass(DRIFTLET_IN_REGISTER int16_t *block, DRIFTLET_IN_REGISTER const int16_t *end,
                                          DRIFTLET_IN_REGISTER uint32_t stride,
-                                         DRIFTLET_IN_REGISTER const int16_t *twiddles) {
+                                         DRIFTLET_IN_REGISTER const driftlet_twiddles_t *twiddles) {
     __asm__(
-        "push   {r1, r3-r11, lr}        \n"
-        "mov    r5, r3                  \n"
+        "push   {r1-r11, lr}            \n"
+        "adds   r5, r3, #4              \n" /* first */
+        "add    r6, r3, #772            \n" /* higher */
         "lsls   r2, #1                  \n"
         "add    r3, r2, r2, lsl #1      \n"
         "mov    r12, #0                 \n"
         "mov    lr, #0x8000             \n"
         "1:                             \n" /* a group */
-        "ldm    r5!, {r9-r11}           \n"
-        "str    r5, [sp, #4]            \n"
+        "ldr    r9, [r5], #4            \n"
+        "ldm    r6!, {r10, r11}         \n"
+        "strd   r5, r6, [sp, #4]        \n"
         "adds   r1, r0, r2              \n"
         "2:                             \n"
         STRIDED_BUTTERFLY
         STRIDED_BUTTERFLY
         "cmp    r0, r1                  \n"
         "bne    2b                      \n"
-        "ldrd   r4, r5, [sp]            \n"
+        "ldm    sp, {r4-r6}             \n"
         "add    r0, r3                  \n"
         "cmp    r0, r4                  \n"
         "bne    1b                      \n"
-        "pop    {r1, r3-r11, pc}        \n");
+        "pop    {r1-r11, pc}            \n");
 }
 
 DRIFTLET_ASSEMBLY void driftlet_dsp_last_pass(DRIFTLET_IN_REGISTER int16_t *block,
                                               DRIFTLET_IN_REGISTER const int16_t *end,
-                                              DRIFTLET_IN_REGISTER const int16_t *twiddles) {
+                                              DRIFTLET_IN_REGISTER const driftlet_twiddles_t *twiddles) {
     __asm__(
         "push   {r4-r11, lr}            \n"
         "mov    r12, #0                 \n"
         "mov    lr, #0x8000             \n"
+        "add    r3, r2, #772            \n" /* higher */
         "1:                             \n"
         "ldm    r0, {r4, r5, r7, r8}    \n"
-        "ldm    r2!, {r9-r11}           \n"
+        "ldr    r9, [r2, #4]!           \n"
+        "ldm    r3!, {r10, r11}         \n"
         TURNED_BUTTERFLY
         "stm    r0!, {r4, r5, r6, r8}   \n"
         "cmp    r0, r1                  \n"
@@ -166,11 +170,10 @@ DRIFTLET_ASSEMBLY void driftlet_dsp_add_octaves(DRIFTLET_IN_REGISTER const int16
         "add    r0, r4, r12, lsl #1     \n"
         "add    r1, r4, r12, lsl #2     \n"
         "add    r11, r11, r12           \n"
-        "add    r11, r11, r12, lsl #1   \n"
         "2:                             \n"
         "ldm    r0!, {r4, r5}           \n"
         "ldmdb  r1!, {r6, r7}           \n"
-        "ldr    r8, [r11], #12          \n"
+        "ldr    r8, [r11], #4           \n"
         ADD_TWO_BINS(r4, r7, ssax, sasx)
         ADD_TWO_BINS(r5, r6, ssub16, sadd16)
         "cmp    r0, r1                  \n"

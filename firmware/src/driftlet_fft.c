@@ -40,10 +40,10 @@ DRIFTLET_INLINE void butterfly(int16_t *at, size_t stride, complex_t a, complex_
 }
 
 /* Halves the inputs as it turns them, which keeps their energy. */
-DRIFTLET_INLINE void turned_butterfly(int16_t *at, size_t stride, const int16_t *twiddles) {
-    complex_t b = complex_multiply(complex_load(at + stride), complex_load(twiddles), 16);
-    complex_t d = complex_multiply(complex_load(at + 3 * stride), complex_load(twiddles + 4), 16);
-    complex_t c = complex_multiply(complex_load(at + 2 * stride), complex_load(twiddles + 2), 16);
+DRIFTLET_INLINE void turned_butterfly(int16_t *at, size_t stride, const int16_t *first, const int16_t *higher) {
+    complex_t b = complex_multiply(complex_load(at + stride), complex_load(first), 16);
+    complex_t d = complex_multiply(complex_load(at + 3 * stride), complex_load(higher + 2), 16);
+    complex_t c = complex_multiply(complex_load(at + 2 * stride), complex_load(higher), 16);
     butterfly(at, stride, complex_halve(complex_load(at)), b, c, d);
 }
 
@@ -62,20 +62,22 @@ DRIFTLET_NOINLINE void first_pass_of_four(int16_t *at, size_t stride) {
     }
 }
 
-DRIFTLET_INLINE void fixed_pass(int16_t *at, const int16_t *end, size_t stride, const int16_t *twiddles) {
+DRIFTLET_INLINE void fixed_pass(int16_t *at, const int16_t *end, size_t stride, const driftlet_twiddles_t *twiddles) {
+    const int16_t *first = twiddles->first, *higher = twiddles->higher;
     do {
         const int16_t *stop = at + stride;
         do {
-            turned_butterfly(at, stride, twiddles);
+            turned_butterfly(at, stride, first, higher);
             at += 2;
         } while (at != stop);
         at += 3 * stride;
-        twiddles += 6;
+        first += 2;
+        higher += 4;
     } while (at != end);
 }
 
 /* A constant stride frees the registers that addresses would take. */
-DRIFTLET_NOINLINE void pass(int16_t *at, const int16_t *end, size_t stride, const int16_t *twiddles) {
+DRIFTLET_NOINLINE void pass(int16_t *at, const int16_t *end, size_t stride, const driftlet_twiddles_t *twiddles) {
     if (stride == 8) {
         fixed_pass(at, end, 8, twiddles);
     } else if (stride == 32) {
@@ -85,7 +87,7 @@ DRIFTLET_NOINLINE void pass(int16_t *at, const int16_t *end, size_t stride, cons
     }
 }
 
-DRIFTLET_NOINLINE void last_pass(int16_t *at, const int16_t *end, const int16_t *twiddles) {
+DRIFTLET_NOINLINE void last_pass(int16_t *at, const int16_t *end, const driftlet_twiddles_t *twiddles) {
     fixed_pass(at, end, 2, twiddles);
 }
 
@@ -93,7 +95,7 @@ DRIFTLET_NOINLINE void last_pass(int16_t *at, const int16_t *end, const int16_t 
 DRIFTLET_NOINLINE void add_octaves(const int16_t *block, size_t size, const uint8_t *bands, uint32_t *energies,
                                    const int16_t *twiddles) {
     for (size_t octave = 8; octave != size; octave *= 2) {
-        const int16_t *at = block + octave, *mirror = at + octave, *twiddle = twiddles + octave / 4 * 6;
+        const int16_t *at = block + octave, *mirror = at + octave, *twiddle = twiddles + octave / 2;
         do {
             complex_t w = complex_load(twiddle);
             mirror -= 4;
@@ -101,14 +103,14 @@ DRIFTLET_NOINLINE void add_octaves(const int16_t *block, size_t size, const uint
             add_two_bins(at + 2, mirror, w, true, bands + 2, energies);
             at += 4;
             bands += 4;
-            twiddle += 6;
+            twiddle += 2;
         } while (at != mirror);
     }
 }
 #endif
 
 void driftlet_fft_bands(int16_t *block, uint32_t order, const uint8_t *bands, uint32_t *energies) {
-    const int16_t *twiddles = driftlet_twiddles.halves;
+    const driftlet_twiddles_t *twiddles = &driftlet_twiddles;
     uint32_t size = 1U << order;
     uint32_t stride = size >> DRIFTLET_FFT_GAIN(order);
     if (order & 1) {
@@ -124,6 +126,6 @@ void driftlet_fft_bands(int16_t *block, uint32_t order, const uint8_t *bands, ui
     uint32_t highest = (uint32_t)(block[0] - block[1]);
     energies[bands[0]] += highest * highest >> 1;
     add_energy(&energies[bands[1]], complex_load(block + 2));
-    add_two_bins(block + 4, block + 6, complex_load(twiddles + 6), false, bands + 2, energies);
-    add_octaves(block, size, bands + 4, energies, twiddles);
+    add_two_bins(block + 4, block + 6, complex_load(twiddles->first + 2), false, bands + 2, energies);
+    add_octaves(block, size, bands + 4, energies, twiddles->first);
 }

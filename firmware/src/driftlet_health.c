@@ -1,7 +1,8 @@
 #include "driftlet_health.h"
 
 #define PROBES 24
-#define LEAST_AT_RAIL 4 /* fewer equal readings are chance, even in the shortest window */
+#define GOLDEN_STEP 40503 /* the golden ratio falls in step with no vibration */
+#define LEAST_AT_RAIL 4   /* fewer equal readings are chance, even in the shortest window */
 
 static bool stuck(const int16_t *readings, uint32_t count, uint32_t stride) {
     for (uint32_t i = 1; i < count; i++) {
@@ -12,13 +13,19 @@ static bool stuck(const int16_t *readings, uint32_t count, uint32_t stride) {
     return true;
 }
 
-/* How many readings sit at a rail: of all, or of a few probes. */
-static uint32_t count_at_rails(const int16_t *readings, uint32_t count, uint32_t stride, uint32_t span, bool all) {
+/* How many of `probes` readings sit at a rail. Probe i is reading (i * step mod 2^16) * range / 2^16. */
+static uint32_t count_at_rails(const int16_t *readings, uint32_t stride, uint32_t span, uint32_t probes, uint32_t step,
+                               uint32_t range) {
     int32_t low = readings[0], high = low;
     uint32_t lows = 1, highs = 1;
-    for (uint32_t i = 1; i < (all ? count : PROBES); i++) {
-        /* Steps of the golden ratio fall in step with no vibration. */
-        int32_t value = readings[(all ? i : (i * 40503 & 0xffff) * count >> 16) * stride];
+    uint32_t phase = 0;
+    probes--;
+    do {
+        phase += step;
+        int32_t value = readings[((phase & 0xffff) * range >> 16) * stride];
+        if (value > low && value < high) {
+            continue;
+        }
         if (value >= high) {
             highs = value == high ? highs + 1 : 1;
             high = value;
@@ -27,17 +34,17 @@ static uint32_t count_at_rails(const int16_t *readings, uint32_t count, uint32_t
             lows = value == low ? lows + 1 : 1;
             low = value;
         }
-    }
+    } while (--probes);
     bool wide = (uint32_t)(high - low) >= span;
     return (wide || high == INT16_MAX ? highs : 0) + (wide || low <= -INT16_MAX ? lows : 0);
 }
 
 /* A quarter of the readings are at the rails. A few probes spare nearly every good window the full count. */
 static bool saturated(const int16_t *readings, uint32_t count, uint32_t stride, uint32_t span) {
-    if (count > 2 * PROBES && count_at_rails(readings, count, stride, span, false) < LEAST_AT_RAIL) {
+    if (count > 2 * PROBES && count_at_rails(readings, stride, span, PROBES, GOLDEN_STEP, count) < LEAST_AT_RAIL) {
         return false;
     }
-    return count_at_rails(readings, count, stride, span, true) >= count / 4 + LEAST_AT_RAIL;
+    return count_at_rails(readings, stride, span, count, 1, 1U << 16) >= count / 4 + LEAST_AT_RAIL;
 }
 
 driftlet_fault_t driftlet_health_check(const driftlet_checks_t *checks, const int16_t *readings, uint32_t count,

@@ -39,6 +39,13 @@ typedef uint32_t driftlet_word_t;
 #endif
 #endif
 
+/* Has two values worked out here. Otherwise gcc regroups a long sum, and runs out of registers. */
+#if defined(__GNUC__) && !DRIFTLET_VECTORISES
+#define DRIFTLET_SETTLE(a, b) __asm__ volatile("" : "+r"(a), "+r"(b))
+#else
+#define DRIFTLET_SETTLE(a, b) ((void)0)
+#endif
+
 /* CPUs that may lack a divider and a long multiplier. Define it as 1 to test their code elsewhere. */
 #ifndef DRIFTLET_SMALL_ALU
 #if defined(__XTENSA__) || (defined(__thumb__) && !defined(__thumb2__))
@@ -93,6 +100,28 @@ DRIFTLET_INLINE uint32_t driftlet_leading_zeros(uint32_t value) {
     zeros += (value << zeros) >> 28 ? 0 : 4;
     return zeros + (3U & 0x55acU >> ((value << zeros) >> 28 << 1));
 #endif
+}
+
+/* (a * b >> 16) + c, where b fits in 16 bits and the product in 32. */
+DRIFTLET_INLINE int32_t driftlet_multiply_add(int32_t a, int32_t b, int32_t c) {
+#if DRIFTLET_DSP
+    int32_t result;
+    __asm__("smlawb %0, %1, %2, %3" : "=r"(result) : "r"(a), "r"(b), "r"(c));
+    return result;
+#else
+    return (a * b >> 16) + c;
+#endif
+}
+
+#define DRIFTLET_LOG_BITS 14
+
+/* log2(value) + offset in Q14, within 0.001, by a cubic. `value` is not 0. */
+DRIFTLET_INLINE int32_t driftlet_log2(uint32_t value, int32_t offset) {
+    uint32_t zeros = driftlet_leading_zeros(value);
+    int32_t fraction = (int32_t)((value << zeros) >> 16 & 0x7fff);
+    int32_t slope = driftlet_multiply_add(driftlet_multiply_add(20498, fraction, -37831), fraction, 46559);
+    return driftlet_multiply_add(slope, fraction, offset + (31 << DRIFTLET_LOG_BITS)) -
+           (int32_t)(zeros << DRIFTLET_LOG_BITS);
 }
 
 /* A positive factor: multiplier * 2^(shift - 31). */

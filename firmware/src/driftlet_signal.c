@@ -9,7 +9,9 @@
 /* A block's exponent is log2 of the factor on its energy, in quarters. So fine a step keeps the FFT's rounding noise
  * from jumping when a machine's level crosses a power of two. */
 #define MAX_EXPONENT 48
-#define FULL_SCALE (30 * 256 - 6) /* log2 of the most energy that the FFT takes, less the logarithm's error, in Q8 */
+/* Log2 of the most energy that the FFT takes, less a margin for rounding. */
+#define FULL_SCALE ((30 << DRIFTLET_LOG_BITS) - 300)
+#define TO_Q8 (DRIFTLET_LOG_BITS - 8)
 
 typedef struct tables {
     const driftlet_checks_t *checks;
@@ -79,18 +81,11 @@ uint32_t driftlet_signal_buffer_size(const driftlet_signal_t *signal) {
            (signal->segments > 1 ? 8U * signal->bands : 0);
 }
 
-/* Log2 in Q8 of `value`, which is not 0, within 1.5 below. */
-DRIFTLET_INLINE int32_t log2_q8(uint32_t value) {
-    uint32_t zeros = driftlet_leading_zeros(value);
-    return (int32_t)((driftlet_logarithms[(value << zeros) >> 23 & 255] >> 7) + ((31 - zeros) << 8));
-}
-
-static int32_t long_log2_q8(uint64_t value) {
-    int32_t halvings = 0;
+static int32_t long_log2(uint64_t value, int32_t offset) {
     for (; value >> 32; value >>= 1) {
-        halvings++;
+        offset += 1 << DRIFTLET_LOG_BITS;
     }
-    return log2_q8((uint32_t)value | !value) + 256 * halvings;
+    return driftlet_log2((uint32_t)value | !value, offset);
 }
 
 /* The mean in Q8, of up to 2^16 readings. `raised` is their sum with 2^15 added to each. */
@@ -121,7 +116,7 @@ DRIFTLET_NOINLINE int32_t load_segment(const driftlet_signal_t *signal, const in
     int32_t centre = (*mean + 128) >> 8;
     uint64_t squares = (uint64_t)moments.squares_high << 32 | moments.squares_low;
     uint64_t energy = squares - (uint64_t)driftlet_multiply(centre, 2 * moments.sum - centre * (int32_t)length);
-    int32_t exponent = (FULL_SCALE - long_log2_q8(energy)) >> 6;
+    int32_t exponent = -long_log2(energy, -FULL_SCALE) >> (DRIFTLET_LOG_BITS - 2);
     return exponent < MAX_EXPONENT ? exponent : MAX_EXPONENT;
 }
 
@@ -153,19 +148,26 @@ DRIFTLET_NOINLINE void measure_segment(const driftlet_signal_t *signal, const ta
     driftlet_fft_bands(block, signal->order, tables->band_of_bin, energies);
 }
 
+/* What to add to an energy's log2, so that it rounds to counts squared. */
+DRIFTLET_INLINE int32_t offset_of(const driftlet_signal_t *signal, int32_t exponent) {
+    return (1 - 2 * (signal->level + 64 * exponent)) * (1 << (TO_Q8 - 1));
+}
+
+DRIFTLET_NOINLINE void take_logarithms(const uint32_t *energies, const uint16_t *widths, int16_t *features,
+                                       const int16_t *end, uint32_t floor, int32_t offset) {
+    do {
+        *features++ = (int16_t)(driftlet_log2(*energies++ + floor * *widths++, offset) >> TO_Q8);
+    } while (features != end);
+}
+
 static void run_one_segment(const driftlet_signal_t *signal, const tables_t *tables, const int16_t *readings,
                             int16_t *block, int16_t *features) {
     const uint32_t *energies = (const uint32_t *)(block + (1U << signal->order));
     int32_t mean;
     int32_t exponent = load_segment(signal, readings, block, &mean);
     measure_segment(signal, tables, block, mean, exponent);
-    int32_t level = signal->level + 64 * exponent - 1;
-    uint32_t floor = noise_floor(exponent);
-    const uint16_t *width = tables->widths;
-    const int16_t *end = features + signal->bands;
-    do {
-        *features++ = (int16_t)(log2_q8(*energies++ + floor * *width++) - level);
-    } while (features != end);
+    take_logarithms(energies, tables->widths, features, features + signal->bands, noise_floor(exponent),
+                    offset_of(signal, exponent));
 }
 
 /* The segments share the loudest one's exponent, so that their energies add up. */
@@ -188,7 +190,7 @@ static void run_segments(const driftlet_signal_t *signal, const tables_t *tables
             lows[band] = (uint32_t)total;
             highs[band] = (uint32_t)(total >> 32);
             if (i + 1 == signal->segments) {
-                features[band] = (int16_t)(long_log2_q8(total) - (signal->level + 64 * exponent - 1));
+                features[band] = (int16_t)(long_log2(total, offset_of(signal, exponent)) >> TO_Q8);
             }
         }
     }

@@ -4,16 +4,14 @@
 
 #include <stdint.h>
 
-/* For each group g of an FFT pass: w, w^2 and w^3 as complex numbers in Q15, where w = exp(-i pi/2 * f), and f is g's
- * bits mirrored behind the binary point. */
-typedef union driftlet_twiddles {
-    int16_t halves[192 * 6];
+/* Complex numbers in Q15. Group g of an FFT pass has w = exp(-i pi/2 * f), where f is g's bits mirrored behind the
+ * binary point. */
+typedef struct driftlet_twiddles {
     uint32_t alignment;
+    int16_t first[192 * 2];  /* w; the real signal's spectrum takes more of these than the passes do */
+    int16_t higher[128 * 4]; /* w^2 and w^3 */
 } driftlet_twiddles_t;
 extern const driftlet_twiddles_t driftlet_twiddles;
-
-/* log2(1 + i / 256) in Q15. */
-extern const uint16_t driftlet_logarithms[257];
 
 /* 2^(i / 8) in Q15. */
 extern const uint16_t driftlet_powers[8];

@@ -1,5 +1,6 @@
 #include "driftlet_vector.h"
 
+#if !DRIFTLET_DSP /* driftlet_dsp_vector.c has that version */
 void driftlet_vector_scale(int16_t *out, const int16_t *x, const int16_t *centre, const int16_t *gain, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) {
         int32_t product = driftlet_clamp(x[i] - centre[i], INT16_MIN, INT16_MAX) * gain[i];
@@ -31,3 +32,4 @@ uint32_t driftlet_vector_clip(int16_t *x, const int16_t *common, uint32_t count)
     }
     return energy;
 }
+#endif

@@ -1,4 +1,5 @@
-/* The loops over feature vectors that run for every window. Vectors are 4-aligned, and `count` is a multiple of 8. */
+/* The loops over feature vectors that run for every window. Vectors are 4-aligned, and `count` is a multiple of 8,
+ * and not 0. */
 #ifndef DRIFTLET_VECTOR_H
 #define DRIFTLET_VECTOR_H
 

@@ -12,6 +12,12 @@ from support.jobs import KERNELS, MAIN, features_job, network_job, run_jobs
 from support.kernels import hard_windows, random_inputs, random_network, recording_of
 
 
+def installed(name):
+    if missing := CPUS[name].missing():
+        pytest.skip(f"needs {' and '.join(missing)}")
+    return CPUS[name]
+
+
 @pytest.fixture(scope="module")
 def jobs():
     random = np.random.default_rng(0)
@@ -39,11 +45,16 @@ def jobs():
     ],
 )
 def test_emulated_cpu_gives_the_hosts_bytes(name, flags, jobs, tmp_path):
-    cpu = CPUS[name]
-    if cpu.missing():
-        pytest.skip(f"needs {' and '.join(cpu.missing())}")
+    cpu = installed(name)
     counts = run_jobs(cpu, cpu.build([MAIN, *KERNELS], tmp_path / "jobs.elf", flags.split()), jobs)
     assert len(counts) == len(jobs)
+
+
+def test_dsp_vector_loops_equal_the_portable_ones(tmp_path):
+    cpu, sources = installed("cortex-m4"), [ROOT / "tests/kernels/vectors.c", *KERNELS]
+    dsp, portable = (cpu.run(cpu.build(sources, tmp_path / "a.elf", flags)) for flags in ([], ["-DDRIFTLET_PORTABLE"]))
+    assert dsp.splitlines() == portable.splitlines()
+    assert len(set(dsp.splitlines())) == 1500
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs gcc's sanitizers")

@@ -3,12 +3,12 @@
 from pathlib import Path
 
 import numpy as np
-import tensorflow as tf
-
-layers = tf.keras.layers
 
 
 def build(name):
+    import tensorflow as tf  # late, because pytest imports every module here
+
+    layers = tf.keras.layers
     tf.keras.utils.set_random_seed(0)
 
     def dense(units, activation=None):
@@ -29,14 +29,16 @@ def rows():
     return np.random.default_rng(0).normal(0, 2, (300, 12)).astype(np.float32)
 
 
-def convert(name, ends=tf.int8, per_tensor=False, calibrate=True):
+def convert(name, ends="int8", per_tensor=False, calibrate=True):
+    import tensorflow as tf
+
     model = build(name)
     converter = tf.lite.TFLiteConverter.from_keras_model(model)
     if calibrate:
         converter.optimizations = [tf.lite.Optimize.DEFAULT]
         converter.representative_dataset = lambda: ([row.reshape(1, *model.input_shape[1:])] for row in rows())
         converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS_INT8]
-        converter.inference_input_type = converter.inference_output_type = ends
+        converter.inference_input_type = converter.inference_output_type = tf.as_dtype(ends)
         converter._experimental_disable_per_channel_quantization_for_dense_layers = per_tensor
     return converter.convert()
 
@@ -44,7 +46,7 @@ def convert(name, ends=tf.int8, per_tensor=False, calibrate=True):
 if __name__ == "__main__":
     files = {name: convert(name) for name in ("logits", "flatten", "sigmoid", "convolution", "tanh")}
     files["per-tensor"] = convert("logits", per_tensor=True)
-    files["float-ends"] = convert("softmax", ends=tf.float32)
+    files["float-ends"] = convert("softmax", ends="float32")
     files["float"] = convert("logits", calibrate=False)
     for name, content in files.items():
         (Path(__file__).parents[1] / "kernels/converted" / f"{name}.tflite").write_bytes(content)

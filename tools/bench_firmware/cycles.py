@@ -90,3 +90,9 @@ def trace(elf: Path, file: Path) -> list[Span]:
     machine.hook_add(unicorn.UC_HOOK_BLOCK, enter)
     machine.emu_start(addresses["main"] | 1, addresses["port_fault"])
     return spans
+
+
+def between_counts(elf: Path, file: Path) -> list[int]:
+    """The cycles of each span. The first is an empty one, which the mains use to measure their own overhead."""
+    empty, *spans = trace(elf, file)
+    return [span.cycles - empty.cycles for span in spans]

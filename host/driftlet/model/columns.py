@@ -24,7 +24,7 @@ class Column:
     def pack(self, exponent: int | None = None) -> bytes:
         """A `driftlet_column_t`. `exponent` is the number of fraction bits, for values that are integers already."""
         if self.knee is not None:
-            exponent = 15
+            exponent = 14
         elif exponent is None:
             exponent = 30 - math.frexp(abs(self.centre) + 129 * self.sigma)[1]
         return struct.pack(

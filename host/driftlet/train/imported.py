@@ -42,7 +42,7 @@ def from_tflite(content: bytes) -> Network:
 
 
 def from_keras(path: str | os.PathLike[str], calibration: np.ndarray) -> Network:
-    """Converts a saved Keras model to int8 with TensorFlow. `calibration` has rows of its float input, of all classes."""
+    """Converts a saved Keras model to int8 with TensorFlow. `calibration` has its float inputs, of all classes."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     try:
         import tensorflow as tf
