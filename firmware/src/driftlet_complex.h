@@ -5,7 +5,7 @@
 #include "driftlet_integer.h"
 
 /* Only the low 16 bits of a sum count: storing it drops the rest. */
-typedef struct complex {
+typedef struct {
     int32_t re, im;
 } complex_t;
 

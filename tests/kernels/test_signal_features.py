@@ -124,6 +124,28 @@ def test_what_a_channel_does_in_training_is_no_fault():
     assert not features.extract(windows)[1].any()
 
 
+@pytest.mark.parametrize("level", [0, 32767, -32768])
+def test_a_channel_that_is_constant_in_training_is_never_at_fault(level):
+    windows = counts(np.dstack([noise((20, 64)), np.full((20, 64), level)]))
+    assert not fitted(windows).extract(windows)[1].any()
+
+
+@pytest.mark.parametrize("gain", [0, 1000])
+def test_silence_or_clipping_is_a_fault_unless_it_is_a_labelled_class(gain):
+    odd = np.arange(200) >= 150
+    windows = counts(noise((200, 256, 1)) * np.where(odd, gain, 1)[:, None, None])
+    assert np.array_equal(fitted(windows).extract(windows)[1] > 0, odd)
+    features = fit_features(recording_of(windows, labels=np.where(odd, "odd", "usual")))
+    assert not features.extract(windows)[1].any()
+
+
+def test_noise_far_below_one_count_is_not_stuck():
+    windows = counts(noise((500, 256, 1), 0.18))
+    assert 0.05 < np.mean(np.ptp(windows, axis=1) == 0) < 0.45
+    assert not fitted(windows).extract(windows)[1].any()
+    assert fitted(counts(noise((500, 256, 1), 0.4))).check_stuck == (True,)
+
+
 def test_settings_survive_json():
     features = fit_features(recording_of(counts(noise((4, 300, 3))), 952.0), means=True)
     again = features_from_json(json.loads(json.dumps(features.to_json())))

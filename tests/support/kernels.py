@@ -8,10 +8,10 @@ from driftlet.model.network import Layer, Network
 from driftlet.train.quantise import short_scale
 
 
-def recording_of(windows, rate_hz=None):
+def recording_of(windows, rate_hz=None, labels=None):
     channels = tuple(f"c{index}" for index in range(windows.shape[-1]))
     sensor = Sensor("signal", channels, windows.shape[1], rate_hz) if windows.ndim == 3 else Sensor("table", channels)
-    batch = Batch(windows, np.full(len(windows), ""), np.zeros(len(windows), bool))
+    batch = Batch(windows, np.full(len(windows), "") if labels is None else labels, np.zeros(len(windows), bool))
     return Recording(sensor, len(windows), lambda: iter([batch]))
 
 

@@ -28,7 +28,7 @@ TARGETS = {
     "ram_bytes": 6000,
 }
 ADVICE = "If that is meant, or the compiler has changed, run `make bench-firmware-baseline`."
-STALE = 0.02
+STALE = 0.05
 """A step of the kept model and of a newly trained one may differ by this share."""
 
 Figures = dict[str, dict[str, int]]

@@ -20,6 +20,7 @@ MAX_FEATURES = 1024
 MIN_WINDOW, MAX_WINDOW = 8, 65_536
 MAX_SEGMENT = 1024
 MAX_BANDS = 255
+_FEWEST_IN_CLASS = 5
 _FIT_VALUES = 2**22
 """About as many of a recording's values as fitting looks at, spread over its length."""
 
@@ -186,7 +187,7 @@ def fit_features(recording: Recording, *, bands: int | None = None, means: bool 
     if sensor.kind == "table":
         if channels > MAX_FEATURES:
             raise DriftletError(f"The table has {channels:,} columns; keep at most {MAX_FEATURES:,}.")
-        return TableFeatures(sensor, tuple(fit_column(values) for values in _sample(recording).T))
+        return TableFeatures(sensor, tuple(fit_column(values) for values in _sample(recording)[0].T))
     if not MIN_WINDOW <= sensor.window <= MAX_WINDOW:
         raise DriftletError(f"A window of {sensor.window:,} readings will not do; use {MIN_WINDOW} to {MAX_WINDOW:,}.")
     if bands is None:
@@ -200,8 +201,9 @@ def fit_features(recording: Recording, *, bands: int | None = None, means: bool 
             f"{channels:,} channels of {bands} bands are over {MAX_FEATURES:,} features; use fewer channels or bands."
         )
     edges = [1 + band * (_fft_size(sensor) // 2) // bands for band in range(bands + 1)]
-    readings = np.moveaxis(_sample(recording), 2, 0)
-    check_stuck, rail_spans = zip(*map(_fit_checks, readings), strict=True)
+    windows, labels = _sample(recording)
+    readings = np.moveaxis(windows, 2, 0)
+    check_stuck, rail_spans = zip(*(_fit_checks(values, labels) for values in readings), strict=True)
     features = SignalFeatures(sensor, tuple(pairwise(edges)), length // 8, check_stuck, rail_spans)
     if means:
         # Against the readings' own spread, a slight tilt is a small change.
@@ -210,28 +212,37 @@ def fit_features(recording: Recording, *, bands: int | None = None, means: bool 
     return features
 
 
-def _sample(recording: Recording) -> np.ndarray:
-    """Windows from all through a recording, in bounded memory."""
+def _sample(recording: Recording) -> tuple[np.ndarray, np.ndarray]:
+    """Windows from all through a recording, in bounded memory, and a number for each one's label."""
     share = _FIT_VALUES / max(recording.length * recording.sensor.window * len(recording.sensor.channels), 1)
     random = np.random.default_rng(0)
-    parts, first = [], True
+    windows: list[np.ndarray] = []
+    labels = []
     for batch in recording.batches():
         usable = np.flatnonzero(~batch.missing)
         keep = random.random(len(usable)) < share
-        keep[:1] |= first
-        first &= not len(usable)
-        parts.append(batch.windows[usable[keep]])
-    if first:
+        keep[:1] |= not windows
+        if keep.any():
+            windows.append(batch.windows[usable[keep]])
+            labels.append(batch.labels[usable[keep]])
+    if not windows:
         raise DriftletError("The recording has no complete window; record for longer, or check the sensor.")
-    return np.concatenate(parts)
+    return np.concatenate(windows), np.unique(np.concatenate(labels), return_inverse=True)[1]
 
 
-def _fit_checks(windows: np.ndarray) -> tuple[bool, int]:
-    """One channel's `check_stuck` and `rail_spans`. What it does in most of training is no fault."""
-    low, high = windows.min(axis=1, keepdims=True), windows.max(axis=1, keepdims=True)
-    levels = np.flatnonzero(np.bincount(windows.ravel().astype(np.int32) + 32768))
-    step = int(np.median(np.diff(levels)[: len(levels)])) if len(levels) > 1 else 1
-    at_extremes = ((windows == low) | (windows == high)).mean(axis=1)
+def _fit_checks(readings: np.ndarray, labels: np.ndarray) -> tuple[bool, int]:
+    """One channel's `check_stuck` and `rail_spans`. What it does in most of a class's windows is no fault."""
+    count, window = readings.shape
+    levels = np.flatnonzero(np.bincount(readings.ravel().astype(np.int32) + 32768))
+    step = int(np.median(np.diff(levels))) if len(levels) > 1 else 1
     span = min(32 * step, 65535)
-    railed = (at_extremes >= 0.2) & (high.astype(int) - low >= span).ravel()
-    return bool(np.mean(low == high) < 0.5), 0 if railed.mean() >= 0.5 else span
+
+    def usual(stuck: bool, rail_span: int) -> bool:
+        probe = SignalFeatures(Sensor("signal", ("",), window), ((1, 2),), 0, (stuck,), (rail_span,))
+        faults, sizes = np.bincount(labels, probe.extract(readings[..., None])[1] > 0), np.bincount(labels)
+        return bool(np.any((2 * faults >= sizes) & (sizes >= min(_FEWEST_IN_CLASS, sizes.max()))))
+
+    # Where the noise is far below one step, a window is sometimes constant by chance.
+    moved = np.sum(readings != np.median(readings, axis=1, keepdims=True), axis=1)
+    faint = (moved > 0) & (moved <= min(4, window // 8)) & (np.ptp(readings.astype(np.int32), axis=1) <= 2 * step)
+    return not usual(True, 0) and bool(faint.sum() <= 0.02 * count), 0 if usual(False, span) else span
