@@ -2,9 +2,10 @@
 
 #define LIMIT (1 << 30)
 
-bool driftlet_columns_valid(const driftlet_column_t *columns, uint32_t count) {
+bool driftlet_columns_valid(const driftlet_column_t *columns, uint32_t count, uint32_t left_out) {
     for (const driftlet_column_t *column = columns; column != columns + count; column++) {
-        if (column->offset <= -LIMIT || column->offset >= LIMIT || !driftlet_factor_valid(&column->gain)) {
+        if (column->offset <= -LIMIT || column->offset >= LIMIT || !driftlet_factor_valid(&column->gain) ||
+            column->form / 2U > left_out) {
             return false;
         }
     }
@@ -35,10 +36,10 @@ driftlet_health_t driftlet_columns_run(const driftlet_column_t *columns, uint32_
     driftlet_health_t health = {DRIFTLET_FAULT_NONE, 0};
     while (count--) {
         const driftlet_column_t *column = &columns[count];
-        uint32_t bits = row[count];
+        uint32_t place = count + column->form / 2U, bits = row[place];
         int32_t exponent = (int32_t)(bits >> 23 & 255);
         if (exponent == 255) {
-            health = (driftlet_health_t){DRIFTLET_FAULT_MISSING, (uint16_t)count};
+            health = (driftlet_health_t){DRIFTLET_FAULT_MISSING, (uint16_t)place};
             features[count] = 0;
             continue;
         }
@@ -46,7 +47,7 @@ driftlet_health_t driftlet_columns_run(const driftlet_column_t *columns, uint32_
         if (exponent) {
             uint32_t mantissa = (bits & 0x7fffff) | 0x800000;
             exponent += column->exponent - 150;
-            size = column->logarithmic ? to_logarithm(mantissa, exponent) : to_integer(mantissa, exponent);
+            size = column->form & 1 ? to_logarithm(mantissa, exponent) : to_integer(mantissa, exponent);
         }
         features[count] = driftlet_column_scale(column, bits >> 31 ? -(int32_t)size : (int32_t)size);
     }

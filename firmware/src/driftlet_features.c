@@ -15,9 +15,9 @@ bool driftlet_features_valid(const driftlet_features_t *settings, uint32_t size)
         return driftlet_signal_valid((const driftlet_signal_t *)settings, size);
     }
     return settings->input == DRIFTLET_INPUT_TABLE && settings->readings == 1 && !settings->flags &&
-           settings->channels == settings->count &&
+           settings->channels >= settings->count &&
            size == sizeof *settings + settings->count * sizeof(driftlet_column_t) &&
-           driftlet_columns_valid(columns(settings), settings->count);
+           driftlet_columns_valid(columns(settings), settings->count, (uint32_t)settings->channels - settings->count);
 }
 
 uint32_t driftlet_features_window_size(const driftlet_features_t *settings) {

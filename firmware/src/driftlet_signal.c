@@ -61,7 +61,7 @@ bool driftlet_signal_valid(const driftlet_signal_t *signal, uint32_t size) {
             return false;
         }
     }
-    return driftlet_columns_valid(tables.means, mean_count(signal));
+    return driftlet_columns_valid(tables.means, mean_count(signal), 0);
 }
 
 /* The buffer holds the window, the FFT's block, an energy for each band one for unused bins and three to spare, and, if

@@ -2,7 +2,7 @@ import json
 
 import numpy as np
 import pytest
-from driftlet.model.features import Fault, features_from_json, fit_features
+from driftlet.model.features import Fault, TableFeatures, features_from_json, fit_features
 from support.kernels import recording_of
 
 
@@ -52,3 +52,15 @@ def test_settings_survive_json():
     features = fit_features(recording_of(table([1, 20, 4000, 3], [5, 6, 7, 8])))
     assert features_from_json(json.loads(json.dumps(features.to_json()))) == features
     assert features.describe(1) == "c1"
+
+
+def test_columns_can_be_left_out():
+    rows = np.exp(np.random.default_rng(0).normal(size=(50, 9)) * np.arange(9)).astype(np.float32)
+    whole, kept = fit_features(recording_of(rows)), (1, 2, 5, 8)
+    some = TableFeatures(whole.sensor, tuple(whole.columns[place] for place in kept), kept)
+    rows[0, 3] = rows[1, 5] = np.nan
+    values, faults = some.extract(rows)
+    assert np.array_equal(values, whole.extract(rows)[0][:, kept])
+    assert faults[:2].tolist() == [Fault.NONE, Fault.MISSING]
+    assert some.describe(2) == "c5"
+    assert features_from_json(json.loads(json.dumps(some.to_json()))) == some

@@ -21,8 +21,11 @@ class Column:
     knee: int | None = None
     """g(x) is sign(x) * log2(1 + |x| / 2^knee), or x itself if this is None."""
 
-    def pack(self, exponent: int | None = None) -> bytes:
-        """A `driftlet_column_t`. `exponent` is the number of fraction bits, for values that are integers already."""
+    def pack(self, exponent: int | None = None, left_out: int = 0) -> bytes:
+        """A `driftlet_column_t`, for a column that comes after `left_out` unused ones.
+
+        `exponent` is the number of fraction bits, for values that are integers already.
+        """
         if self.knee is not None:
             exponent = 14
         elif exponent is None:
@@ -30,7 +33,7 @@ class Column:
         return struct.pack(
             "<hHiii",
             exponent if self.knee is None else -self.knee,
-            self.knee is not None,
+            (self.knee is not None) + 2 * left_out,
             round(math.ldexp(self.centre, exponent)),
             *to_factor(SIGMA / math.ldexp(self.sigma, exponent)),
         )

@@ -86,17 +86,24 @@ class TableFeatures(Features):
     """One feature a column; 256 is one training sigma."""
 
     columns: tuple[Column, ...]
+    kept: tuple[int, ...] = ()
+    """The places in the row of `columns`, in rising order, if some are left out."""
+
+    @property
+    def places(self) -> tuple[int, ...]:
+        return self.kept or tuple(range(self.count))
 
     @property
     def count(self) -> int:
         return len(self.columns)
 
     def describe(self, index: int) -> str:
-        return self.sensor.channels[index]
+        return self.sensor.channels[self.places[index]]
 
     @cached_property
     def _packed(self) -> bytes:
-        return self._header(0) + b"".join(column.pack() for column in self.columns)
+        packed = (self.columns[index].pack(left_out=place - index) for index, place in enumerate(self.places))
+        return self._header(0) + b"".join(packed)
 
 
 @dataclass(frozen=True)
@@ -169,7 +176,8 @@ def features_from_json(stored: dict[str, Any]) -> Features:
     """The settings that `Features.to_json` gave."""
     sensor = Sensor(**{**stored["sensor"], "channels": tuple(stored["sensor"]["channels"])})
     if sensor.kind == "table":
-        return TableFeatures(sensor, tuple(Column(**column) for column in stored["columns"]))
+        columns = tuple(Column(**column) for column in stored["columns"])
+        return TableFeatures(sensor, columns, tuple(stored.get("kept", ())))
     return SignalFeatures(
         sensor,
         bands=tuple((low, high) for low, high in stored["bands"]),
