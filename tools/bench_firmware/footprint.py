@@ -44,4 +44,6 @@ def stack_bytes(elf: Path) -> int:
 def _frame(body: str) -> int:
     pushed = re.findall(r"\t(?:push(?:\.w)?\t|stmdb\tsp!, )\{(.*)\}", body)
     taken = re.findall(r"\tsubw?(?:\.w)?\tsp, (?:sp, )?#(\d+)", body) + re.findall(r"\[sp, #-(\d+)\]!", body)
+    doubles = re.findall(r"\tvpush\t\{d(\d+)(?:-d(\d+))?\}", body)
+    taken += [8 * (int(last or first) - int(first) + 1) for first, last in doubles]
     return sum(4 * len(registers.split(",")) for registers in pushed) + sum(map(int, taken))
