@@ -91,6 +91,10 @@ const int16_t *driftlet_monitor_features(const driftlet_monitor_t *monitor) {
     return (const int16_t *)(monitor + 1);
 }
 
+const int16_t *driftlet_monitor_latent(driftlet_monitor_t *monitor) {
+    return (const int16_t *)driftlet_monitor_window(monitor) + monitor->width + monitor->spare;
+}
+
 const driftlet_result_t *driftlet_monitor_result(const driftlet_monitor_t *monitor) {
     return &monitor->result;
 }

@@ -84,6 +84,9 @@ const driftlet_result_t *driftlet_monitor_miss(driftlet_monitor_t *monitor);
 /* Goes on with an episode that was open before the monitor was started again; raises no second drift. */
 void driftlet_monitor_resume(driftlet_monitor_t *monitor);
 
+/* The last window's latent, padded. Good until the next window is filled, and only if no episode was open. */
+const int16_t *driftlet_monitor_latent(driftlet_monitor_t *monitor);
+
 /* The last window's features and result. */
 const int16_t *driftlet_monitor_features(const driftlet_monitor_t *monitor);
 const driftlet_result_t *driftlet_monitor_result(const driftlet_monitor_t *monitor);
