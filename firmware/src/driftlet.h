@@ -24,6 +24,7 @@ extern "C" {
 #include "driftlet_link.h"
 #include "driftlet_monitor.h"
 #include "driftlet_outbox.h"
+#include "driftlet_profile.h"
 #include "driftlet_store.h"
 
 #define DRIFTLET_MAX_VALUES 32 /* channels that `driftlet_add_values` takes for a signal */
@@ -89,6 +90,9 @@ typedef struct driftlet {
     driftlet_config_t config;
     driftlet_events_t events;
     driftlet_link_t link;
+#if DRIFTLET_PROFILES
+    driftlet_profile_t profile;
+#endif
 } driftlet_t;
 
 /* Boots the newest good model in flash, or else the built-in one. The config is copied. On an error the device still

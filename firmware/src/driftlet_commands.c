@@ -25,6 +25,7 @@
     VERB(commit, 2)                                                                                                    \
     VERB(rollback, 0)                                                                                                  \
     VERB(read, 2)                                                                                                      \
+    VERB(profile, 1)                                                                                                   \
     VERB(check, 0)
 
 #define AS_ENUM(verb, numbers) VERB_##verb,
@@ -189,6 +190,14 @@ static driftlet_error_t obey(driftlet_t *device, const driftlet_command_t *comma
         reply->form = DRIFTLET_FORM_DATA;
         reply->data = (const uint8_t *)device->blob + number[0];
         reply->size = number[1];
+        break;
+    case VERB_profile:
+        reply->form = DRIFTLET_FORM_DATA;
+#if DRIFTLET_PROFILES
+        device->profile.stored = number[0];
+        reply->data = &device->profile;
+        reply->size = sizeof device->profile;
+#endif
         break;
     default:
         return driftlet_deploy_check(device);

@@ -6,8 +6,6 @@
 
 #define CRC_TEXT 9 /* a star and eight digits */
 
-static const char base64[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-
 const char *driftlet_link_word(const char *words, uint32_t index) {
     for (; index && *words; index--) {
         while (*words++) {
@@ -130,6 +128,13 @@ static char *write_decimal(char *text, uint32_t number) {
     return text;
 }
 
+static uint32_t base64_letter(uint32_t value) {
+    if (value < 52) {
+        return value + (value < 26 ? 'A' : 'a' - 26);
+    }
+    return value < 62 ? value - 4 : 4 * value - (4 * 62 - '+');
+}
+
 static char *write_base64(char *text, driftlet_link_t *link) {
     for (uint32_t group = 0; group < sizeof link->piece / 4 && link->size; group++) {
         uint32_t size = link->size < 3 ? link->size : 3, bits = 0;
@@ -137,7 +142,7 @@ static char *write_base64(char *text, driftlet_link_t *link) {
             bits |= (uint32_t)*link->data++ << (24 - 8 * place);
         }
         for (uint32_t place = 0; place < 4; place++, bits <<= 6) {
-            *text++ = (char)(place <= size ? base64[bits >> 26] : '=');
+            *text++ = (char)(place <= size ? base64_letter(bits >> 26) : '=');
         }
         link->size -= size;
     }

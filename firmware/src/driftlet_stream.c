@@ -73,6 +73,9 @@ void driftlet_stream_step(driftlet_t *device, bool missing) {
     device->window = driftlet_monitor_window(device->config.ram);
     device->filled = 0;
     device->index = device->windows++;
+#if DRIFTLET_PROFILES
+    driftlet_profile_add(&device->profile, device, missing);
+#endif
     if (device->result.event.kind != DRIFTLET_EVENT_NONE) {
         driftlet_stream_announce(device, &device->result.event);
     }

@@ -32,6 +32,7 @@ def test_a_sensor_gives_the_host_cores_events(target, story, tmp_path):
     with target.start(story.second, tmp_path, sensed) as url, Device.open(url) as device:
         messages = device.poll(1)
         assert device.status() == expected.status()
+        assert device.tally().data == expected.tally().data
     assert comparable(messages) == comparable(expected.poll())
     assert kinds(messages).count("recall") == 2
 

@@ -12,6 +12,7 @@ from driftlet.device import delta, protocol
 from driftlet.device.board import Board
 from driftlet.device.errors import LinkError, RefusedError, ResetError
 from driftlet.device.messages import RESULT, Event, Info, Message, Sample, Status
+from driftlet.device.profile import LAYOUT, Tally
 from driftlet.device.session import RESETS, Session
 from driftlet.device.transport import BAUD, SerialTransport, Transport
 from driftlet.errors import DriftletError
@@ -110,6 +111,19 @@ class Device:
     def _stand(self, verb: str, number: int) -> None:
         self._session.insist(verb, number)
         self._session.standing[verb] = (number,)
+
+    def tally(self, stored: Tally | None = None) -> Tally | None:
+        """The device's running profile, or None if its build has none. Pass the last tally that is safely stored.
+
+        After a recall or an update, the device counts no latents until it has been given a tally with all the old ones.
+        """
+        for _ in range(RESETS):
+            boot = self._session.info.boot
+            windows = stored.latent_windows if stored and stored.boot == boot else 0
+            with contextlib.suppress(ResetError):
+                data = self._session.call("profile", windows, boot=boot).data
+                return Tally(boot, data) if len(data) == LAYOUT.itemsize else None
+        raise LinkError("the device keeps restarting; check its power supply")
 
     def check(self) -> None:
         """Has the device check its model's CRC and known answers. Its detector starts afresh, in the same episode."""
