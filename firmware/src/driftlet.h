@@ -56,6 +56,8 @@ typedef struct driftlet_config {
 
     /* Called for each event, from within the call that caused it. It may only read the device. */
     void (*on_event)(void *context, const driftlet_notice_t *notice);
+    /* Microseconds, which may wrap. With it, the device tells a host how long each window took. */
+    uint32_t (*now)(void *context);
     void *context;
 } driftlet_config_t;
 
@@ -70,6 +72,7 @@ typedef struct driftlet {
     uint32_t paused;  /* readings still to ignore, unless the host speaks again */
     uint32_t windows; /* since the boot */
     uint32_t index;   /* of the last window */
+    uint32_t took;    /* microseconds for the last window; 0 with no clock */
     uint32_t episodes, episode, episode_index;
     driftlet_result_t result;
     driftlet_sensor_t sensor;

@@ -68,8 +68,14 @@ static void take_sample(driftlet_t *device) {
     }
 }
 
+static uint32_t now(const driftlet_t *device) {
+    return device->config.now ? device->config.now(device->config.context) : 0;
+}
+
 void driftlet_stream_step(driftlet_t *device, bool missing) {
+    uint32_t started = now(device);
     device->result = *(missing ? driftlet_monitor_miss(device->config.ram) : driftlet_monitor_step(device->config.ram));
+    device->took = now(device) - started;
     device->window = driftlet_monitor_window(device->config.ram);
     device->filled = 0;
     device->index = device->windows++;

@@ -37,6 +37,7 @@ class DriftletDevice {
         own.concept_id = model.conceptId;
         own.sensor = sensor;
         own.on_event = notice;
+        own.now = now;
         own.context = this;
         started_ = true;
         faulty_ = pacing_ = false;
@@ -158,6 +159,10 @@ class DriftletDevice {
         if (self->config.on_event) {
             self->config.on_event(self->config.context, notice);
         }
+    }
+
+    static uint32_t now(void *context) {
+        return static_cast<DriftletDevice *>(context)->board_.now();
     }
 
     DriftletBoard &board_;

@@ -39,6 +39,7 @@ class Board:
         channels: int = 0,
         table: bool = False,
         rate_hz: float = 0,
+        timed: bool = False,
     ) -> None:
         self._blob = np.frombuffer(blob or b"", np.uint8).copy()  # aligned
         self._ram = np.zeros(ram_size, np.uint8)
@@ -53,6 +54,7 @@ class Board:
         config.concept_id, config.device_id, config.boot_id = concept_id, device_id, boot
         config.sensor.channels, config.sensor.rate_millihertz = channels, round(rate_hz * 1000)
         config.sensor.table = table
+        config.now = ffi.addressof(lib, "board_now") if timed else ffi.NULL
         if error := lib.driftlet_start(self.state, config):
             cause = ffi.string(lib.driftlet_error_name(error)).decode()
             raise DriftletError(f"{self.name} cannot start the model: {EXPLANATIONS[cause]}")

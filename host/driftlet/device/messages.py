@@ -1,6 +1,6 @@
 """What a device says. Window indexes and episodes count from each boot, modulo 2**32."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -67,6 +67,8 @@ class Status:
     votes: int
     drifted: bool
     usable: bool
+    took: int = field(default=0, compare=False)
+    """Microseconds, by the device's own clock; 0 if it has none."""
 
 
 @dataclass(frozen=True, eq=False)

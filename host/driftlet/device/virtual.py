@@ -129,6 +129,7 @@ def main(folder: Path) -> None:
             flash=ram_flash(memory),
             device_id=settings["device_id"],
             boot=0,
+            timed=True,
             channels=readings.shape[-1],
             table=readings.dtype == np.float32,
         )

@@ -1,5 +1,7 @@
 #include "driftlet_device.h"
 
+#include <time.h>
+
 /* As driftlet.device.RESULT. */
 typedef struct board_result {
     uint16_t concept_id, evidence, severity;
@@ -25,6 +27,12 @@ static uint32_t board_feed(driftlet_t *device, uint32_t count, const void *windo
         }
     }
     return done;
+}
+
+/* The microseconds of CPU time that this process has had. */
+static uint32_t board_now(void *context) {
+    (void)context;
+    return (uint32_t)((uint64_t)clock() * 1000000 / CLOCKS_PER_SEC);
 }
 
 /* Sets every counter of a device that has just started, as if it had run for years. */
