@@ -30,7 +30,8 @@ def main(path: str) -> None:
 
     with drawing(9.6, 8.0) as figure:
         figure.suptitle("driftlet replay on a simulated bearing rig, trained at 10 rev/s", weight="bold", size=12)
-        above, below = figure.subfigures(2, height_ratios=[2.5, 1])
+        grid = figure.add_gridspec(2, height_ratios=[2.5, 1])
+        above, below = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
         panels, start = timeline.draw_replay(above, replay), 0
         rig = panels[0].secondary_xaxis("top")
         middles = []

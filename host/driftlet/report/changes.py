@@ -62,7 +62,7 @@ def examine(first: Model, stream: Recording, replay: Replay, drifts: list[dict[s
         start += len(batch.labels)
     names = tuple(dict.fromkeys([*model.classes, *filter(None, labels.names)]))
     truth = np.array([names.index(name) if name else -1 for name in labels.names], np.int16)[labels.codes]
-    classes, rows = np.where(truth < 0, results["class_index"], truth), np.vstack(parts or [[]])
+    classes, rows = np.where(truth < 0, results["class_index"], truth), np.vstack(parts or [np.zeros(0)])
 
     changes, concepts = [], first.concepts + model.concepts[len(first.concepts) :]
     for event, (before, after) in zip(drifts, sides, strict=True):

@@ -15,7 +15,7 @@ from driftlet.report.style import AMBER, BLUE, FAINT, GREEN, GREY, INK, PURPLE, 
 
 CAPTION = (
     "Evidence is how sure the device is that something has changed: when it stays over the limit, the device raises "
-    "drift, and the plot is red until the episode ends. Severity is then how far the machine is from its first training."
+    "drift, and the plot is red until the episode ends. Severity is then the distance from the first training."
 )
 HEIGHT = 6.0
 LIMIT = 256

@@ -1,0 +1,43 @@
+from pathlib import Path
+
+import click
+
+from driftlet.cli.output import echo_json
+from driftlet.cli.ports import port_options
+
+
+@click.command("monitor")
+@port_options
+@click.option("--model", "folder", type=Path, metavar="MODEL", help="Name the channels as this model does.")
+@click.option("--store", metavar="MODEL|URL", help="Watch through the store of another user's or machine's agent.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON lines, as it does when piped.")
+def command(port: str, baud: int, folder: Path | None, store: str | None, as_json: bool) -> None:
+    """Watch a device live: its class, evidence, events and log text.
+
+    It reconnects by itself, and works while an agent holds the port.
+    """
+    import contextlib
+    import sys
+
+    from rich.console import Console, Group
+    from rich.live import Live
+
+    from driftlet.cli.monitor_view import MonitorView, story_line
+    from driftlet.live.watch import watch
+    from driftlet.model import Model
+
+    channels = Model.load(folder).sensor.channels if folder else ()
+    with contextlib.suppress(KeyboardInterrupt), contextlib.closing(watch(port, baud, store, channels)) as batches:
+        if as_json or not sys.stdout.isatty():
+            for batch in batches:
+                for news in batch:
+                    echo_json(news.to_json())
+            return
+        view = MonitorView(port)
+        with Live(view.render(), console=Console(), auto_refresh=False, transient=True) as live:
+            live.refresh()
+            for batch in filter(None, batches):
+                for news in batch:
+                    view.take(news)
+                live.update(view.render())
+                live.console.print(Group(*(story_line(news) for news in batch if news.type != "status")))

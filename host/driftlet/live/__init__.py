@@ -1,0 +1,1 @@
+"""A port as it runs: recording its readings, and watching its device."""
