@@ -13,7 +13,7 @@ bool driftlet_columns_valid(const driftlet_column_t *columns, uint32_t count, ui
 }
 
 int16_t driftlet_column_scale(const driftlet_column_t *column, int32_t value) {
-    return (int16_t)driftlet_clamp(driftlet_rescale(value - column->offset, column->gain), -INT16_MAX, INT16_MAX);
+    return (int16_t)driftlet_rescale(value - column->offset, &column->gain, -INT16_MAX, INT16_MAX);
 }
 
 /* mantissa * 2^exponent, or LIMIT if that is less. The mantissa has 24 bits. */

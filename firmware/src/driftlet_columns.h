@@ -2,6 +2,7 @@
 #ifndef DRIFTLET_COLUMNS_H
 #define DRIFTLET_COLUMNS_H
 
+#include "driftlet_factor.h"
 #include "driftlet_features.h"
 #include "driftlet_integer.h"
 

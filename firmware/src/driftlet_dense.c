@@ -13,9 +13,8 @@ static uint32_t layer_size(const driftlet_layer_t *layer) {
 }
 
 static bool layer_valid(const driftlet_layer_t *layer, uint32_t size) {
-    if (size < sizeof *layer || !layer->columns || layer->columns > DRIFTLET_MAX_WIDTH || layer->columns % 8 ||
-        !layer->rows || layer->rows > DRIFTLET_MAX_WIDTH || layer->rows % 4 || layer->kind > DRIFTLET_LAYER_PER_ROW ||
-        size < layer_size(layer)) {
+    if (size < sizeof *layer || !layer->rows || layer->rows > DRIFTLET_MAX_WIDTH || layer->rows % 4 ||
+        layer->kind > DRIFTLET_LAYER_PER_ROW || size < layer_size(layer)) {
         return false;
     }
     const driftlet_factor_t *factors = (const driftlet_factor_t *)(layer + 1);
@@ -28,28 +27,25 @@ static bool layer_valid(const driftlet_layer_t *layer, uint32_t size) {
 }
 
 bool driftlet_network_valid(const driftlet_network_t *network, uint32_t size) {
-    if (size < sizeof *network || !network->layers || network->scratch % 8) {
+    if (size < sizeof *network || !network->layers || !network->inputs || network->scratch % 8) {
         return false;
     }
     uint32_t at = sizeof *network;
-    uint32_t width = DRIFTLET_PADDED(network->inputs);
+    uint32_t rows = network->inputs;
     for (uint32_t i = 0; i < network->layers; i++) {
         const driftlet_layer_t *layer = (const driftlet_layer_t *)((const uint8_t *)network + at);
-        if (!layer_valid(layer, size - at) || layer->columns != width) {
+        if (!layer_valid(layer, size - at) || layer->columns != DRIFTLET_PADDED(rows)) {
             return false;
         }
         /* Layers write to the two ends of the scratch in turn. */
-        uint32_t held = i ? width : 0;
-        width = DRIFTLET_PADDED(layer->rows);
-        if (held + (i + 1 < network->layers ? width : 0) > network->scratch) {
+        uint32_t held = i ? layer->columns : 0;
+        rows = layer->rows;
+        if (held + (i + 1 < network->layers ? DRIFTLET_PADDED(rows) : 0) > network->scratch) {
             return false;
         }
         at += layer_size(layer);
-        if (i + 1 == network->layers && layer->rows != ((network->outputs + 3U) & ~3U)) {
-            return false;
-        }
     }
-    return at == size;
+    return at == size && rows == ((network->outputs + 3U) & ~3U);
 }
 
 #if DRIFTLET_DSP
@@ -90,8 +86,8 @@ DRIFTLET_INLINE void add_products(uint32_t sums[2], const int16_t *pairs, const 
 #endif
 
 static int16_t to_output(const driftlet_layer_t *layer, const driftlet_factor_t *factor, uint32_t sum) {
-    int32_t value = driftlet_rescale((int32_t)sum, *factor);
-    return (int16_t)(driftlet_clamp(value, layer->floor - layer->zero, 127 - layer->zero) + layer->zero);
+    return (int16_t)(driftlet_rescale((int32_t)sum, factor, layer->floor - layer->zero, 127 - layer->zero) +
+                     layer->zero);
 }
 
 DRIFTLET_NOINLINE const driftlet_layer_t *run_layer(const driftlet_layer_t *layer, const int16_t *input,

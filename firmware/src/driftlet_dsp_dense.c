@@ -13,13 +13,6 @@
     "smlad  " #low ", r12, " #first ", " #low "       \n" \
     "smlad  " #low ", lr, " #second ", " #low "       \n"
 
-#define EIGHT_COLUMNS_OF_FOUR_ROWS      \
-    "ldm    r1!, {r8-r11}           \n" \
-    FOUR_COLUMNS(r4, r5, r2, r8, r9)    \
-    FOUR_COLUMNS(r4, r5, r2, r10, r11)  \
-    FOUR_COLUMNS(r6, r7, r3, r8, r9)    \
-    FOUR_COLUMNS(r6, r7, r3, r10, r11)
-
 /* From twice a sum to an output. r8 is the multiplier, r9 the rounding and the zero point, and r10 the shift. */
 #define RESCALE(sum)                            \
     "add    r2, r9, " #sum ", asr #31       \n" \
@@ -62,12 +55,12 @@ DRIFTLET_ASSEMBLY const driftlet_layer_t *driftlet_dsp_layer(DRIFTLET_IN_REGISTE
         "mov    r2, r3                  \n"
         "sub    r8, r0, r1              \n"
         "add    r3, r8                  \n"
-        "tst    r8, #16                 \n"
-        "bne    3f                      \n"
-        "2:                             \n"
-        EIGHT_COLUMNS_OF_FOUR_ROWS
-        "3:                             \n"
-        EIGHT_COLUMNS_OF_FOUR_ROWS
+        "2:                             \n" /* eight columns */
+        "ldm    r1!, {r8-r11}           \n"
+        FOUR_COLUMNS(r4, r5, r2, r8, r9)
+        FOUR_COLUMNS(r4, r5, r2, r10, r11)
+        FOUR_COLUMNS(r6, r7, r3, r8, r9)
+        FOUR_COLUMNS(r6, r7, r3, r10, r11)
         "cmp    r1, r0                  \n"
         "bne    2b                      \n"
         "ldm    sp, {r1, r8-r12, lr}    \n"

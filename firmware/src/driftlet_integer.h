@@ -124,26 +124,4 @@ DRIFTLET_INLINE int32_t driftlet_log2(uint32_t value, int32_t offset) {
            (int32_t)(zeros << DRIFTLET_LOG_BITS);
 }
 
-/* A positive factor: multiplier * 2^(shift - 31). */
-typedef struct driftlet_factor {
-    int32_t multiplier; /* not negative */
-    int32_t shift;      /* -31 to 30 */
-} driftlet_factor_t;
-
-DRIFTLET_INLINE int driftlet_factor_valid(const driftlet_factor_t *factor) {
-    return factor->multiplier >= 0 && factor->shift >= -31 && factor->shift <= 30;
-}
-
-/* `value` times `factor`, rounded twice as TensorFlow Lite Micro does it. */
-DRIFTLET_INLINE int32_t driftlet_rescale(int32_t value, driftlet_factor_t factor) {
-    if (factor.shift > 0) {
-        value = (int32_t)((uint32_t)value << factor.shift);
-    }
-    value = (int32_t)((driftlet_multiply(value, factor.multiplier) + (1 << 30)) >> 31);
-    if (factor.shift >= 0) {
-        return value;
-    }
-    return (((value + (value >> 31)) >> (-factor.shift - 1)) + 1) >> 1;
-}
-
 #endif

@@ -3,6 +3,7 @@
 #define DRIFTLET_LAYER_H
 
 #include "driftlet_dense.h"
+#include "driftlet_factor.h"
 #include "driftlet_integer.h"
 
 #define DRIFTLET_MAX_WIDTH 4096

@@ -12,7 +12,9 @@ from driftlet.model.network import Network
 from support.cpus import SOURCE, Cpu
 
 MAIN = Path(__file__).with_suffix(".c")
-_MODULES = "block columns crc dense dsp_block dsp_dense dsp_fft dsp_vector features fft health signal tables vector"
+_MODULES = (
+    "block columns crc dense dsp_block dsp_dense dsp_fft dsp_vector factor features fft health signal tables vector"
+)
 KERNELS = [SOURCE / f"driftlet_{name}.c" for name in _MODULES.split()]
 _NETWORK, _FEATURES = 1, 2
 

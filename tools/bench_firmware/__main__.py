@@ -18,7 +18,7 @@ from bench_firmware.measure import BUILD, device_path, measure, run_device
 BASELINE = Path(__file__).with_name("baseline.json")
 HEADLINE = "cortex-m4 -Os"
 """As Arduino and PlatformIO build it."""
-BUILDS = (HEADLINE, "cortex-m4 -O3", "xtensa -Os", "rv32 -Os")
+BUILDS = (HEADLINE, "cortex-m4 -O3", "xtensa -Os", "rv32 -Os", "cortex-m4 -Os -DDRIFTLET_PROFILES=0")
 TARGETS = {
     "dense.S": 1400,
     "dense.M": 3400,
@@ -52,7 +52,7 @@ def _print_table(figures: Figures) -> None:
         if not name.startswith("cycles."):
             row = (TARGETS.get(name), figures[HEADLINE].get(f"cycles.{name}"), *(figures[b].get(name) for b in BUILDS))
             table.add_row(name, *("" if value is None else f"{value:,}" for value in row))
-    Console(width=120).print(table)
+    Console(width=160).print(table)
 
 
 def _print_profile() -> None:
@@ -94,7 +94,7 @@ def main(accept: bool, profile: bool) -> None:
         workloads.retrain_blobs()
     figures = {}
     for build in BUILDS:
-        cpu, flag = build.split()
+        cpu, flag = build.split(maxsplit=1)
         try:
             figures[build] = measure(cpu, flag, with_cycles=build == HEADLINE)
         except DriftletError as error:

@@ -48,11 +48,11 @@ def _mean(counts: Sequence[int] | np.ndarray) -> int:
 def measure(name: str, flag: str, with_cycles: bool) -> dict[str, int]:
     """Figures by dotted name. Lower is better for each."""
     cpu, jobs = CPUS[name], workloads.kernel_jobs()
-    kernels = cpu.build([MAIN, *KERNELS], BUILD / f"kernels-{name}{flag}.elf", [flag])
+    kernels = cpu.build([MAIN, *KERNELS], BUILD / f"kernels-{name}{flag}.elf", flag.split())
     counts = run_jobs(cpu, kernels, list(jobs.values()))
     figures = dict(zip(jobs, map(_mean, counts), strict=True))
 
-    device = cpu.build([Path(__file__).with_name("device.c"), *CORE], device_path(name, flag), [flag])
+    device = cpu.build([Path(__file__).with_name("device.c"), *CORE], device_path(name, flag), flag.split())
     one, full = workloads.ONE_CONCEPT.read_bytes(), workloads.FULL_TABLE.read_bytes()
     quiet, changing = workloads.quiet_stream(), workloads.changing_stream()
     usual = run_device(cpu, device, "usual", one, quiet)
@@ -72,7 +72,7 @@ def measure(name: str, flag: str, with_cycles: bool) -> dict[str, int]:
         "concept.instructions": _mean((recall.instructions - drift.instructions)[searching] / further),
     }
     if name == "cortex-m4":
-        library = footprint.link_library(BUILD / f"library{flag}.elf", [flag])
+        library = footprint.link_library(BUILD / f"library{flag}.elf", flag.split())
         stack = footprint.stack_bytes(library)
         figures |= {
             "code_bytes": footprint.flash_bytes(library),
