@@ -2,7 +2,11 @@
 cmake_minimum_required(VERSION 3.16)
 
 if(COMMAND idf_component_register)
-    idf_component_register(SRC_DIRS src INCLUDE_DIRS src)
+    set(needs "")
+    if(EXISTS "$ENV{IDF_PATH}/components/esp_driver_i2c") # from 5.3, for DriftletIdf.h; the core needs nothing
+        set(needs esp_driver_i2c esp_driver_uart esp_driver_usb_serial_jtag esp_partition esp_timer)
+    endif()
+    idf_component_register(SRC_DIRS src INCLUDE_DIRS src REQUIRES ${needs})
     return()
 endif()
 
