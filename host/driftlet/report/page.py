@@ -3,16 +3,15 @@
 import base64
 import contextlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from importlib import resources
 from pathlib import Path
 
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from driftlet.model.folder import write_atomically
+from driftlet.report import STYLE
 from driftlet.report.style import drawing, to_svg
 
-STYLE = resources.files(__package__).joinpath("page.css").read_text("utf-8")
 _FRAME = Markup("""<!doctype html>
 <html lang="en">
 <meta charset="utf-8">

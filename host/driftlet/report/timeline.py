@@ -27,6 +27,7 @@ MARKS = {
     "recall": ("D", BLUE),
     "dismiss": ("o", GREY),
     "sensor-fault": ("X", PURPLE),
+    "offline": ("x", GREY),
     "anomaly": ("|", AMBER),
 }
 """The marker and colour of each kind of event that is drawn."""
@@ -42,9 +43,9 @@ def draw_events(axes: Axes, places: dict[str, np.ndarray], span: tuple[float, fl
     kinds = [kind for kind in MARKS if len(places.get(kind, ()))] + [kind for kind in places if kind not in MARKS]
     step = (span[1] - span[0]) / _STEPS
     for lane, kind in enumerate(kinds):
-        marker, shade = MARKS.get(kind, ("*", INK))
+        marker, tint = MARKS.get(kind, ("*", INK))
         apart = places[kind][np.unique((places[kind] - span[0]) // step, return_index=True)[1]]
-        axes.plot(apart, np.full(len(apart), lane), marker, color=shade, markersize=6, clip_on=False)
+        axes.plot(apart, np.full(len(apart), lane), marker, color=tint, markersize=6, clip_on=False)
     axes.set_yticks(range(len(kinds)), map(label, kinds), color=INK)
     axes.set(xlim=span, ylim=(max(len(kinds), 1) - 0.4, -0.6))
     if not kinds:
@@ -55,7 +56,7 @@ def draw_level(axes: Axes, edges: np.ndarray, usual: np.ndarray, most: np.ndarra
     axes.stairs(most, edges, fill=True, color=BLUE, alpha=0.22, linewidth=0)
     axes.stairs(usual, edges, baseline=None, color=BLUE, linewidth=1.1)
     axes.set_ylabel(name)
-    axes.set_ylim(bottom=0)
+    axes.set_ylim(0, max(1.1 * most.max(), 1))
 
 
 def draw_evidence(axes: Axes, edges: np.ndarray, usual: np.ndarray, most: np.ndarray) -> None:
@@ -65,6 +66,13 @@ def draw_evidence(axes: Axes, edges: np.ndarray, usual: np.ndarray, most: np.nda
     axes.axhline(1, color=RED, linewidth=1, linestyle="--")
     axes.set_ylim(0, top * 1.1)
     axes.set_yticks([0, 1], ["0", "limit"])
+
+
+def shade(axes: Axes, edges: np.ndarray, chosen: np.ndarray, tint: str, alpha: float) -> None:
+    """Colours the chosen steps, from top to bottom."""
+    spans = edges[np.flatnonzero(np.diff(chosen, prepend=False, append=False))].reshape(-1, 2)
+    bars, transform = [(start, end - start) for start, end in spans], axes.get_xaxis_transform()
+    axes.broken_barh(bars, (0, 1), color=tint, alpha=alpha, linewidth=0, transform=transform)
 
 
 def time_scale(sensor: Sensor, windows: int) -> tuple[float, str]:
@@ -91,11 +99,11 @@ def _draw_classes(axes: Axes, results: np.ndarray, names: Sequence[str], scale: 
     layers = [(label(names[index]), colour(index), usable & (classes == index)) for index in shown]
     layers += [("other classes", GREY, usable & ~np.isin(classes, shown)), ("no usable readings", FAINT, ~usable)]
     floor, keys = np.zeros(len(cuts) - 1), list[tuple[Any, str]]()
-    for name, shade, members in layers:
+    for name, tint, members in layers:
         if members.any():
             top = floor + _means(members, cuts)
-            axes.stairs(top, cuts * scale, baseline=floor, fill=True, color=shade, linewidth=0)
-            keys.append((Patch(color=shade), name))
+            axes.stairs(top, cuts * scale, baseline=floor, fill=True, color=tint, linewidth=0)
+            keys.append((Patch(color=tint), name))
             floor = top
     axes.set(ylabel="class", ylim=(0, 1), yticks=[])
     axes.figure.legend(*zip(*keys, strict=True), loc="outside lower center", ncols=min(len(keys), 5))
@@ -124,10 +132,8 @@ def draw_replay(figure: FigureBase, replay: Replay) -> list[Axes]:
     concepts.locator_params("y", integer=True, nbins=3)
     _draw_classes(classes, results, model.classes, scale)
     drifted = np.logical_or.reduceat(results["drifted"], cuts[:-1])
-    spans = edges[np.flatnonzero(np.diff(drifted, prepend=False, append=False))].reshape(-1, 2)
     for axes in (events, evidence, severity, concepts):
-        shading = {"color": RED, "alpha": 0.1, "linewidth": 0, "transform": axes.get_xaxis_transform()}
-        axes.broken_barh([(start, end - start) for start, end in spans], (0, 1), **shading)
+        shade(axes, edges, drifted, RED, 0.1)
         axes.tick_params(bottom=False)
     classes.set_xlabel(axis_name)
     classes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
