@@ -55,7 +55,8 @@ class Guard:
             response = redirect(url_for("devices.fleet"), 303)  # the token leaves the address bar
             response.set_cookie(cookie, token, _COOKIE_SECONDS, httponly=True, samesite="Lax")
             return response
-        if not (fits(request.cookies.get(cookie)) or fits(request.authorization and request.authorization.token)):
+        bearer = request.authorization.token if request.authorization else None
+        if not (fits(request.cookies.get(cookie)) or fits(bearer)):
             abort(401, "This dashboard needs its token.")
         return None
 

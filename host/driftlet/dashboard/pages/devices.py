@@ -1,5 +1,6 @@
 """The fleet at a glance, and each device's own page."""
 
+import re
 from collections import Counter
 
 import sqlalchemy as sa
@@ -36,7 +37,11 @@ def fleet() -> str:
         named = any(words.casefold() in text.casefold() for text in (device.name, device.id, device.port))
         return named and chosen in (None, "", states[device.id])
 
-    found = sorted(filter(matches, devices), key=lambda one: (ranks.get(states[one.id], 0), not waiting[one.id]))
+    def place(device: DeviceRecord) -> tuple[int, bool, str]:
+        name = re.sub(r"\d+", lambda number: number[0].zfill(16), device.name.casefold())  # pump 9, then pump 10
+        return ranks.get(states[device.id], 0), not waiting[device.id], name
+
+    found = sorted(filter(matches, devices), key=place)
     pages = max(1, -(-len(found) // PAGE))
     page = min(max(request.args.get("page", 1, int), 1), pages)
     counts = Counter(states.values())
