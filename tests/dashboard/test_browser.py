@@ -1,0 +1,97 @@
+import shutil
+from dataclasses import replace
+
+import pytest
+from driftlet.dashboard import serving
+from support.stocked import add_device, add_episode, add_history
+
+playwright = pytest.importorskip("playwright.sync_api")
+expect = playwright.expect
+MARKUP = '<img src=x onerror="alert(1)">'
+TOKEN = "sixteen-characters"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (program := shutil.which("chromium")):
+        pytest.skip("needs chromium")
+    expect.set_options(timeout=20_000)
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def page(browser):
+    with browser.new_context() as context:
+        yield context.new_page()
+
+
+def test_from_the_fleet_to_an_answer_an_undo_and_a_rollback(page, store, rig_model):
+    model = replace(rig_model, classes=("damaged", MARKUP, "misaligned"))
+    add_device(store, "a", MARKUP, "drifted", **{"class": MARKUP})
+    add_history(store, ["a"], 30, 3)
+    store.versions.add("a", model, MARKUP)
+    store.log.add("a", [(0, MARKUP)])
+    _, question = add_episode(store, "a", model)
+    requests, complaints = [], []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("console", lambda message: complaints.append(message.text))
+    page.on("pageerror", complaints.append)
+
+    def follow(name, plots):
+        page.get_by_role("main").get_by_role("link", name=name).first.click()
+        page.wait_for_load_state()
+        assert page.evaluate("[...document.images].map((image) => image.naturalWidth > 0)") == [True] * plots
+
+    with serving(store, "0") as url:
+        page.goto(url)
+        follow(MARKUP, plots=1)
+        follow("answer 1 question", plots=1)
+        page.get_by_role("button", name=MARKUP).click()
+        expect(page.get_by_role("status")).to_contain_text(MARKUP)
+        assert store.questions.standing(question).label == MARKUP
+        page.get_by_role("button", name="Undo").click()
+        page.get_by_label("A new class").fill("loose belt")
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("status")).to_contain_text("loose belt")
+        assert [(one.label, not one.undone) for one in store.questions.history(question)] == [
+            (MARKUP, 0),
+            ("loose belt", 1),
+        ]
+        follow("Its episode", plots=2)
+        follow("Details and log", plots=0)
+        expect(page.locator("#log")).to_contain_text(MARKUP)
+        follow("Model", plots=2)
+        page.once("dialog", lambda dialog: dialog.accept())
+        page.get_by_role("button", name="Roll back").click()
+        expect(page.get_by_text("Version 1 has been asked for")).to_be_visible()
+        assert store.requests.waiting("a")[-1].arguments == {"version": 1}
+        assert (complaints, [other for other in requests if not other.startswith(url)]) == ([], [])
+
+
+def test_a_page_keeps_up_spares_typing_and_says_when_it_is_cut_off(page, store, rig_model):
+    add_device(store, "a")
+    add_episode(store, "a", rig_model)
+    page.clock.install()
+    with serving(store, "0", TOKEN) as url:
+        assert (TOKEN in url, page.goto(url).status) == (False, 401)
+        page.get_by_label("Token").fill(TOKEN)
+        page.get_by_role("button").click()
+        expect(page.get_by_role("heading")).to_have_text("Devices")
+        page.goto(f"{url}devices/a/questions")
+        page.get_by_label("A new class").fill("half typ")
+        add_device(store, "a", silent=600)
+        add_episode(store, "a", rig_model, number=2)
+        page.clock.fast_forward(3000)
+        expect(page.get_by_role("heading", level=1)).to_contain_text("stale")
+        expect(page.get_by_label("A new class")).to_have_value("half typ")
+    expect(page.get_by_role("alert")).to_be_visible()
+
+
+def test_another_sites_form_is_refused(page, store):
+    add_device(store, "a")
+    with serving(store, "0") as url:
+        page.set_content(f'<form method="post" action="{url}devices/a/name"><button name="name" value="x">Go</button>')
+        page.get_by_role("button").click()
+        expect(page.get_by_text("Another site may not")).to_be_visible()
+    assert store.devices.get("a").name == "a"
