@@ -1,0 +1,55 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from driftlet.cli.comparison import echo_table, plot_option, seed_option
+from driftlet.cli.data_options import data_options
+from driftlet.cli.output import echo_json, echo_notes, json_option, stages
+from driftlet.cli.report_option import report_option
+
+
+@click.command("alternatives")
+@click.argument("data", nargs=-1, required=True, type=Path)
+@click.option("--train", type=click.IntRange(min=1), metavar="N", help="Of one table: learn from the first N rows.")
+@click.option("--most", type=click.IntRange(min=100), default=8000, metavar="N", help="Windows to stream (8000).")
+@click.option("--budget", type=click.IntRange(min=0), metavar="N", help="The most labels that driftlet may read.")
+@seed_option
+@plot_option
+@report_option
+@json_option
+@data_options
+def command(
+    data: tuple[Path, ...],
+    train: int | None,
+    most: int,
+    budget: int | None,
+    seed: int,
+    plot: Path | None,
+    report: Path | None,
+    as_json: bool,
+    reading: dict[str, Any],
+) -> None:
+    """Compare accuracy and labels with ordinary classifiers and online learners.
+
+    DATA is one labelled table, or a folder of them, which is streamed in its own order. Or it is recordings of
+    conditions, as for `detectors`, and the stream visits each of them twice.
+    """
+    from driftlet.bench import alternatives_report as shown
+    from driftlet.bench.alternatives import compare_alternatives
+    from driftlet.bench.course import read_course
+
+    course = read_course(data, train, most, seed, **reading)
+    echo_notes(course.notes)
+    with stages() as progress:
+        standings = compare_alternatives(course, budget, seed, progress)
+    if as_json:
+        echo_json(standings.to_json())
+    else:
+        echo_table(*shown.table(standings))
+        for line in shown.explanation(standings):
+            click.echo(click.wrap_text(line, 100))
+    if plot:
+        shown.save_plot(standings, plot)
+    if report:
+        shown.page(standings).save(report)

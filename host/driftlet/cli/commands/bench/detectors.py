@@ -1,0 +1,55 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from driftlet.cli.comparison import echo_table, plot_option, seed_option
+from driftlet.cli.data_options import data_options
+from driftlet.cli.output import echo_json, echo_notes, json_option, stages
+from driftlet.cli.report_option import report_option
+
+
+@click.command("detectors")
+@click.argument("data", nargs=-1, required=True, type=Path)
+@click.option("--pairs", type=click.IntRange(min=1), default=3, metavar="N", help="Pairs of conditions, at most (3).")
+@click.option(
+    "--trials", type=click.IntRange(min=1), default=20, metavar="N", help="Of tuning, for each detector (20)."
+)
+@seed_option
+@plot_option
+@report_option
+@json_option
+@data_options
+def command(
+    data: tuple[Path, ...],
+    plot: Path | None,
+    report: Path | None,
+    as_json: bool,
+    reading: dict[str, Any],
+    **effort: Any,
+) -> None:
+    """Compare drift detectors on sudden, gradual, incremental and recurring changes.
+
+    DATA is a folder of CONDITION/CLASS.wav, or one path for each condition. With only one condition, the changes are
+    simulated from it.
+    """
+    from driftlet.bench import detectors_report as shown
+    from driftlet.bench.conditions import read_conditions
+    from driftlet.bench.detectors import compare_detectors
+
+    conditions = read_conditions(data, **reading)
+    echo_notes(conditions.notes)
+    with stages() as progress:
+        comparison = compare_detectors(conditions, progress=progress, **effort)
+    if as_json:
+        echo_json(comparison.to_json())
+    else:
+        echo_table(*shown.totals(comparison.results))
+        click.echo("By kind of stream, as MTD (missed, false):")
+        echo_table(*shown.kinds(comparison.results))
+        for line in shown.explanation(comparison):
+            click.echo(click.wrap_text(line, 100))
+    if plot:
+        shown.save_plot(comparison, plot)
+    if report:
+        shown.page(comparison).save(report)
