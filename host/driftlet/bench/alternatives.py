@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 from driftlet.agent.policy import Policy
 from driftlet.agent.replay import replay
 from driftlet.bench.course import Course
-from driftlet.bench.learners import Learner, entries
+from driftlet.bench.learners import Learner, Refitted, entries
 from driftlet.model import Recipe
 from driftlet.train.first import train_first
 
@@ -93,5 +93,6 @@ def compare_alternatives(
                 begun = time.process_time()
                 accuracy = float(np.mean(follow(learner, rows, classes, labels, entry.lessons) == classes))
                 pace = 1e6 * (time.process_time() - begun) / count
-                results.append(Standing(name, supply, labels, accuracy, pace, len(pickle.dumps(learner))))
+                state = learner.model if supply == "none" and isinstance(learner, Refitted) else learner
+                results.append(Standing(name, supply, labels, accuracy, pace, len(pickle.dumps(state))))
     return Standings(count, results, course.notes)

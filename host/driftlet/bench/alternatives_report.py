@@ -25,22 +25,17 @@ def _by_name(standings: Standings) -> dict[str, dict[Supply, Standing]]:
 
 
 def table(standings: Standings) -> Table:
-    def costs(run: Standing | None) -> list[str]:
-        return [rounded(run.microseconds_a_window), size_words(run.memory_bytes)] if run else ["-", "-"]
+    def cells(run: Standing | None) -> list[str]:
+        if run is None:
+            return ["-"] * 3
+        return [f"{run.accuracy:.1%}", rounded(run.microseconds_a_window), size_words(run.memory_bytes)]
 
-    def accuracy(run: Standing | None) -> str:
-        return f"{run.accuracy:.1%}" if run else "-"
-
+    supplies = _supplies(standings)
     rows = [
-        [
-            name,
-            accuracy(runs.get("none")),
-            *(x for run in (runs["few"], runs.get("all")) for x in (accuracy(run), *costs(run))),
-        ]
+        [name, *(cell for supply in supplies for cell in cells(runs.get(supply)))]
         for name, runs in _by_name(standings).items()
     ]
-    none, few, every = _supplies(standings).values()
-    return ["method", none, few, "us/window", "memory", every, "us/window", "memory"], rows
+    return ["method", *(cell for title in supplies.values() for cell in (title, "us", "memory"))], rows
 
 
 def explanation(standings: Standings) -> list[str]:
@@ -50,8 +45,8 @@ def explanation(standings: Standings) -> list[str]:
         f"driftlet got {ours.accuracy:.1%} of {standings.windows:,} windows right, and read {ours.labels:,} labels. "
         f"With as many, evenly spread, the best of the others is {few.name}, at {few.accuracy:.1%}. "
         f"With every label it is {every.name}, at {every.accuracy:.1%}.",
-        "Time is CPU time, with all learning and retraining. Memory is driftlet's flash and RAM on a device, and the "
-        "size of another's saved state, with the rows that it keeps.",
+        "us is microseconds of CPU time a window, with all learning and retraining. Memory is driftlet's flash and RAM "
+        "on a device, and the size of another's saved state, with the rows that it keeps.",
     ]
 
 

@@ -54,7 +54,7 @@ def explanation(comparison: Comparison) -> list[str]:
 
 def _draw_bars(comparison: Comparison, figure: Figure) -> None:
     results, (_, cells) = comparison.results, totals(comparison.results)
-    panels = [
+    panels: list[tuple[str, list[float], int | None]] = [
         ("Changes missed", [r.total.missed for r in results], 1),
         ("Windows until a change is found", [r.total.mtd or 0 for r in results], 2),
         ("False alarms", [r.total.false for r in results], 3),

@@ -106,7 +106,7 @@ class Entry(NamedTuple):
 
 
 def entries(seed: int) -> dict[str, Entry]:
-    """With their libraries' defaults, but for the forest's size."""
+    """With their libraries' defaults, but for two that would take minutes: the forest's size, and EFDT's reviews."""
     tree, forest, linear = river("tree"), river("forest"), river("linear_model")
 
     def ordinary(model: Callable[[], Any]) -> Entry:
@@ -120,7 +120,7 @@ def entries(seed: int) -> dict[str, Entry]:
         "sliding window": Entry(lambda spacing: SlidingWindow(LogisticRegression(), spacing), lessons=250),
         "age-weighted": Entry(lambda spacing: AgeWeighted(LogisticRegression(), spacing), lessons=250),
         "Hoeffding tree": Entry(lambda _: Online(tree.HoeffdingTreeClassifier())),
-        "EFDT": Entry(lambda _: Online(tree.ExtremelyFastDecisionTreeClassifier())),
+        "EFDT": Entry(lambda _: Online(tree.ExtremelyFastDecisionTreeClassifier(min_samples_reevaluate=500))),
         "adaptive forest": Entry(lambda _: Online(forest.ARFClassifier(seed=seed))),
         "SGD": Entry(lambda _: Online(linear.SoftmaxRegression())),
         "SAM-kNN": Entry(lambda _: SelfAdjustingMemory()),
