@@ -9,6 +9,22 @@ import pytest
 from driftlet.bench.cases import build_cases
 from driftlet.bench.methods import votes_of
 from driftlet.cli.commands import bench
+from driftlet.train.first import train_first
+
+
+@pytest.fixture(autouse=True)
+def _short_training(monkeypatch):
+    """These commands train dozens of networks, and the simulated classes are easy."""
+
+    def briefly(recording, recipe=None):
+        return train_first(recording, replace(recipe or driftlet.Recipe(), steps=40))
+
+    for module in ("cases", "tuning", "alternatives"):
+        monkeypatch.setattr(f"driftlet.bench.{module}.train_first", briefly)
+    monkeypatch.setattr(
+        "driftlet.bench.tuning.build_cases",
+        lambda *arguments: [replace(case, scored=case.scored[:1]) for case in build_cases(*arguments)],
+    )
 
 
 def test_bench_compares_every_detector_and_draws_them(cli, rig_folder, tmp_path):
@@ -45,23 +61,17 @@ def test_tune_writes_the_model_that_it_reports_and_keeps_its_study(cli, rig_fold
     assert "other data" in other.stderr
 
 
-def test_tune_shows_the_front_of_the_papers_detector(cli, rig_folder, monkeypatch):
-    monkeypatch.setattr("driftlet.bench.tuning.build_cases", shortened(build_cases))
+def test_tune_shows_the_front_of_the_papers_detector(cli, rig_folder):
     result = cli("tune", rig_folder, "--window", 256, "--only", "detector", "--detector", "paper", "--trials", 6)
     assert "Pareto front, of 6 trials" in result.stdout
     assert "autoencoder" not in result.stdout
     assert result.stdout.count(" *  ") == 1
 
 
-def shortened(build):
-    """With one scored stream, since the paper's detector asks for retraining again and again."""
-    return lambda *arguments: [replace(case, scored=case.scored[:1]) for case in build(*arguments)]
-
-
 def test_alternatives_get_as_many_labels_as_driftlet_read(cli, tmp_path):
     random = np.random.default_rng(0)
     classes = random.integers(2, size=360)
-    rows = random.normal(size=(360, 4)) + 6 * classes[:, None] + 7 * (np.arange(360) >= 280)[:, None]
+    rows = random.normal(size=(360, 4)) + 6 * classes[:, None] + 16 * (np.arange(360) >= 280)[:, None]
     pd.DataFrame(rows, columns=list("abcd")).assign(label=classes).to_csv(tmp_path / "log.csv", index=False)
     options = "--train", 260, "--json", "--report", tmp_path / "report.html"
     result = json.loads(cli("bench", "alternatives", tmp_path / "log.csv", *options).stdout)

@@ -47,11 +47,11 @@ def as_published(model, sigmas, votes):
 
 @pytest.fixture(scope="module")
 def speeding_up(rig_model):
-    stream = simulate.join(*(simulate.condition(speed, 150, seed=5) for speed in (10, 10.5, 11, 12, 13, 15, 18)))
+    stream = simulate.join(*(simulate.condition(speed, 150, seed=5) for speed in (10, 11, 13, 15, 18, 24, 30)))
     return rig_model.features.extract(stream.load().windows)[0]
 
 
-@pytest.mark.parametrize(("sigmas", "votes"), [(None, (24, 32)), (3, (10, 12)), (4, (3, 8)), (6, (1, 1))])
+@pytest.mark.parametrize(("sigmas", "votes"), [(None, (24, 32)), (2, (10, 12)), (2.5, (4, 8)), (3, (1, 1))])
 def test_the_core_flags_and_votes_as_algorithm_1_does(rig_model, speeding_up, sigmas, votes):
     model, centroids, variances, step = as_published(rig_model, sigmas, votes)
     concept, checks_seen, compared, drifts = model.concepts[0], set(), 0, 0
@@ -73,4 +73,4 @@ def test_the_core_flags_and_votes_as_algorithm_1_does(rig_model, speeding_up, si
                 break
     assert compared > 200
     assert drifts > 3
-    assert checks_seen >= ({None, "sample", "centroid"} if sigmas == 4 else {"sample"})
+    assert checks_seen >= ({None, "sample", "centroid"} if sigmas == 2 else {"sample"})

@@ -29,7 +29,8 @@ def objective(values):
         time.sleep(0.05)
     return {"x": values["x"], "worker": os.getpid()}
 
-run_study(Search({"x": Range(0.0, 10.0)}, {"x": 9.0}, objective, {"x": "minimize"}), 10, Store(sys.argv[1], "s", "data"))
+search = Search({"x": Range(0.0, 10.0)}, {"x": 9.0}, objective, {"x": "minimize"})
+run_study(search, 10, Store(sys.argv[1], "s", "data"))
 """
 
 

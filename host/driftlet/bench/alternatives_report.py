@@ -61,7 +61,7 @@ def _draw(standings: Standings, figure: Figure) -> None:
     accuracy.axvline(standings.results[0].accuracy, color=BLUE, linewidth=0.8)
     accuracy.set_yticks(range(len(methods)), list(methods))
     accuracy.set(title="Accuracy: further right is better", ylim=(len(methods) - 0.4, -0.6))
-    accuracy.xaxis.set_major_formatter(PercentFormatter(1))
+    accuracy.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     memory.set(title="Memory, kB: further left is better", xscale="log")
     memory.xaxis.set_major_formatter("{x:,g}")
     figure.legend(loc="outside lower center", ncols=3)

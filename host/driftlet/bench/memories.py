@@ -152,12 +152,13 @@ class ConceptWindows:
             if len(hits) >= 2 * self.LATEST:
                 usual, now = hits[: -self.LATEST].mean(), hits[-self.LATEST :].mean()
                 if now < usual - self.FALL:
-                    self._switch(usual - self.FALL / 2)
+                    self._switch(hits[-self.LATEST :], usual - self.FALL)
 
-    def _switch(self, enough: float) -> None:
-        latest = self.windows[-1][-self.LATEST // 2 :]
-        self.windows[-1] = self.windows[-1][: -self.LATEST]
-        fits = [np.mean(window.classify(latest.rows) == latest.classes) for window in self.windows[:-1]]
-        recalled = self.windows.pop(int(np.argmax(fits))) if max(fits, default=0) >= enough else _EMPTY
+    def _switch(self, hits: np.ndarray, enough: float) -> None:
+        """The change is taken to have come with the first of the latest mistakes."""
+        hits = hits[hits.argmin() :]
+        self.windows[-1], latest = self.windows[-1][: -len(hits)], self.windows[-1][-len(hits) :]
+        fits = [np.mean((window.classify(latest.rows) == latest.classes)[~hits]) for window in self.windows[:-1]]
+        recalled = self.windows.pop(int(np.argmax(fits))) if fits and max(fits) >= enough else _EMPTY
         self.windows = [*self.windows, recalled + latest][-self.CONCEPTS :]
         self.hits.clear()
