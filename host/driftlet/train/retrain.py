@@ -49,7 +49,7 @@ def _is_near(mode: Mode, other: Mode) -> bool:
     if mode.class_index != other.class_index:
         return False
     trace = other.trace(mode.exemplars)
-    apart = np.sum(trace.residuals.mean(axis=0) ** 2) - np.median(trace.energy) / len(mode.exemplars)
+    apart = np.sum(trace.residuals.mean(axis=0) ** 2) - trace.residuals.var(axis=0).sum() / len(mode.exemplars)
     return bool(apart < 2 * (other.limits.allowance + other.limits.slack))
 
 
