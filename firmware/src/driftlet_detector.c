@@ -208,7 +208,7 @@ driftlet_verdict_t driftlet_detector_step(driftlet_detector_t *detector, driftle
                                           const driftlet_context_t *context) {
     const driftlet_settings_t *settings = context->settings;
     const bool paper = settings->flags & DRIFTLET_SETTING_PAPER;
-    driftlet_verdict_t verdict = {NULL, (uint8_t)context->class_index, DRIFTLET_CHECK_CLASS, false};
+    driftlet_verdict_t verdict = {NULL, NULL, (uint8_t)context->class_index, DRIFTLET_CHECK_CLASS, false};
     if (context->class_index == DRIFTLET_CLASSIFY) {
         const driftlet_concept_t *concept_ = driftlet_blob_at(context->blob, detector->concept_);
         verdict.class_index = (uint8_t)driftlet_concept_classify(concept_, &context->work);
@@ -217,6 +217,7 @@ driftlet_verdict_t driftlet_detector_step(driftlet_detector_t *detector, driftle
     if (track) {
         verdict.check = (uint8_t)(paper ? check_as_published(track, context)
                                         : check(detector, track, role, context, &verdict.outlier));
+        verdict.worn = track->worn ? driftlet_track_centroid(track) : NULL;
         track->seen = context->clock;
     } else {
         track = nearest(detector, DRIFTLET_CLASSIFY, context);

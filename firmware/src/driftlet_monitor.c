@@ -250,7 +250,7 @@ static driftlet_kind_t advance(driftlet_monitor_t *monitor, const driftlet_verdi
     if (result->drifted || verdict->check) {
         bool is_signal = driftlet_blob_features(context->blob)->input == DRIFTLET_INPUT_SIGNAL;
         int16_t *change = features_of(monitor) + monitor->width;
-        running = driftlet_severity_add(severity, change, verdict->mode, &context->work, is_signal, &result->event);
+        running = driftlet_severity_add(severity, change, verdict, &context->work, is_signal, &result->event);
     }
     if (!result->drifted) {
         if (result->votes < context->settings->votes) {

@@ -8,12 +8,16 @@
 #define AT_REST 1024 /* 12 dB below the baseline */
 #define GROWTH 256U  /* 3 dB, or one sigma in a table */
 
-bool driftlet_severity_add(driftlet_severity_t *severity, int16_t *change, const driftlet_mode_t *mode,
+bool driftlet_severity_add(driftlet_severity_t *severity, int16_t *change, const driftlet_verdict_t *verdict,
                            const driftlet_work_t *work, bool is_signal, driftlet_event_t *event) {
+    const driftlet_mode_t *mode = verdict->mode;
+    /* A slow change has been averaged already, in the moving centroid. */
+    bool averaged = verdict->worn && !severity->windows;
+    const int16_t *features = averaged ? verdict->worn : work->features;
     const int16_t *baseline = driftlet_mode_centroid(mode) + 2 * work->width;
     int32_t total = 0;
     for (uint32_t i = 0; i < work->width; i++) {
-        work->residual[i] = (int16_t)driftlet_clamp(work->features[i] - baseline[i], INT16_MIN, INT16_MAX);
+        work->residual[i] = (int16_t)driftlet_clamp(features[i] - baseline[i], INT16_MIN, INT16_MAX);
         total += work->residual[i];
     }
     bool running = !is_signal || (!mode->idle && total > -AT_REST * (int32_t)work->count);
@@ -27,10 +31,12 @@ bool driftlet_severity_add(driftlet_severity_t *severity, int16_t *change, const
         bits++;
     }
     driftlet_vector_follow(change, work->residual, bits, (1 << bits) >> 1, work->width);
+    severity->windows = averaged ? SETTLED : severity->windows;
 
     driftlet_distance_t distance = driftlet_distance(change, NULL, work->count);
     uint32_t noise = driftlet_divide((uint32_t)mode->noise * mode->noise, severity->windows << (bits == 5));
-    event->severity = (uint16_t)driftlet_root(distance.mean_square > noise ? distance.mean_square - noise : 0);
+    noise = noise < distance.mean_square / 2 ? noise : distance.mean_square / 2;
+    event->severity = (uint16_t)driftlet_root(distance.mean_square - noise);
     event->feature = distance.feature;
     event->change = distance.peak;
     return running;

@@ -2,8 +2,7 @@
 #ifndef DRIFTLET_SEVERITY_H
 #define DRIFTLET_SEVERITY_H
 
-#include "driftlet_monitor.h"
-#include "driftlet_track.h"
+#include "driftlet_detector.h"
 
 /* Goes with a vector: the mean change of each feature. */
 typedef struct driftlet_severity {
@@ -13,7 +12,7 @@ typedef struct driftlet_severity {
 
 /* Adds the window to the mean change, and writes the size of that, and what moved most, into `event`. Returns false
  * if the window came from a machine at rest, whose change says nothing of its state. */
-bool driftlet_severity_add(driftlet_severity_t *severity, int16_t *change, const driftlet_mode_t *mode,
+bool driftlet_severity_add(driftlet_severity_t *severity, int16_t *change, const driftlet_verdict_t *verdict,
                            const driftlet_work_t *work, bool is_signal, driftlet_event_t *event);
 
 /* Whether `now` is enough above the last report for another. */

@@ -3,7 +3,7 @@
 #include "driftlet_vector.h"
 
 #define MEAN_BITS 3     /* the running mean follows at 1/8 a window */
-#define CENTROID_BITS 6 /* the moving centroid at 1/64 */
+#define CENTROID_BITS 7 /* the moving centroid at 1/128 */
 #define WEAR_EVERY 16   /* moves between two looks at how far it has gone */
 
 uint32_t driftlet_root(uint32_t square) {
@@ -83,9 +83,10 @@ driftlet_measure_t driftlet_track_measure(driftlet_track_t *track, const driftle
     if (measure.energy > mode->length_clip) {
         shorten(work->residual, mode->length_clip, width);
     }
-    /* The mean holds only earlier windows, so with no change it is a blind guess, and its evidence is negative. */
-    measure.shift =
-        (driftlet_vector_dot(mean, work->residual, width) - driftlet_vector_dot(mean, mean, width) / 2) >> 6;
+    /* The guess at the shift is half the mean, since a weak change's mean is about half noise. The mean holds only
+     * earlier windows, so with no change it is a blind guess, and its evidence is negative. */
+    int32_t along = driftlet_vector_dot(mean, work->residual, width);
+    measure.shift = (along - driftlet_vector_dot(mean, mean, width) / 4) >> 7;
     driftlet_vector_follow(mean, work->residual, MEAN_BITS, 1 << (MEAN_BITS - 1), width);
     track->visits += track->visits < UINT8_MAX;
     return measure;
@@ -107,9 +108,9 @@ int32_t driftlet_track_rival(const driftlet_mode_t *mode, const driftlet_work_t 
 void driftlet_track_follow(driftlet_track_t *track, const driftlet_mode_t *mode, const driftlet_work_t *work) {
     int16_t *centroid = driftlet_track_centroid(track);
     /* The dither takes every value in turn, so that steps below one count still add up without bias. */
-    int32_t dither = (++track->phase * 39) & ((1 << CENTROID_BITS) - 1);
+    int32_t dither = (++track->phase * 79) & ((1 << CENTROID_BITS) - 1);
     driftlet_vector_follow(centroid, work->features, CENTROID_BITS, dither, work->width);
-    track->slack -= (track->slack + 31) >> (CENTROID_BITS - 1); /* it stands for a squared distance: twice the rate */
+    track->slack -= (track->slack + 63) >> (CENTROID_BITS - 1); /* it stands for a squared distance: twice the rate */
     if (track->phase % WEAR_EVERY == 0) {
         driftlet_distance_t gone = driftlet_distance(centroid, driftlet_mode_centroid(mode), work->count);
         uint32_t rms = mode->wear_rms >> track->worn; /* once worn, it must come halfway back */

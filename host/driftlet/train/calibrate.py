@@ -14,6 +14,9 @@ from driftlet.train.sizes import Sizes
 Fold = tuple[Mode, np.ndarray]
 """A mode fitted on one half, and the other half, running away from it in time."""
 
+_YIELD = 3 / 8
+"""Nats of evidence a window, for each unit of a change's squared distance."""
+_LAG = 0.1
 _LATENT_SIGMAS = 4
 _WANDER_MARGIN = 2.0
 """On a squared distance: a machine that moved so far in half a recording may move further later."""
@@ -49,8 +52,8 @@ def calibrate(mode: Mode, labelled: int, folds: Sequence[Fold], kindred: Mode | 
     apart = np.mean([np.sum(trace.residuals.mean(axis=0) ** 2) for trace in still]) - 4 * usual / len(energies)
     wander = max(float(apart), prior.wander)
     doubt = _WANDER_MARGIN * wander + 2 * usual / labelled
-    tail = max(5 * (high - usual), 2 * (rare - usual), 5 * math.sqrt(2 * usual), 4 * smallest + 12)
-    limits = Limits(energy=usual + tail + doubt, allowance=smallest / 2, wander=wander, slack=doubt / 2)
+    tail = max(5 * (high - usual), 2 * (rare - usual), 5 * math.sqrt(2 * usual), 8 * smallest + 12)
+    limits = Limits(energy=usual + tail + doubt, allowance=max(_YIELD * smallest - usual / 120, 0) + _LAG * wander, wander=wander, slack=_YIELD * doubt)
 
     moving = [replace(half, limits=limits).trace(rows, follow=True) for half, rows in folds]
     error = mode.noise / math.sqrt(labelled)

@@ -50,7 +50,7 @@ def _is_near(mode: Mode, other: Mode) -> bool:
         return False
     trace = other.trace(mode.exemplars)
     apart = np.sum(trace.residuals.mean(axis=0) ** 2) - trace.residuals.var(axis=0).sum() / len(mode.exemplars)
-    return bool(apart < 2 * (other.limits.allowance + other.limits.slack))
+    return bool(apart < 3 * (other.limits.allowance + other.limits.slack))
 
 
 def _new_modes(model: Model, rows: np.ndarray, classes: np.ndarray) -> list[Mode]:

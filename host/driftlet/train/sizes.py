@@ -15,6 +15,8 @@ class Sizes:
     """No feature counts as steadier than this, however still it was while it was recorded."""
     sudden: float
     """The RMS of a sudden change."""
+    level: float
+    """All features together are taken to wobble by this much, as they do with a sensor's gain."""
     slow: float
     """The RMS of a slow one."""
     slow_peak: float
@@ -23,5 +25,5 @@ class Sizes:
 
 def sizes_for(sensor: Sensor) -> Sizes:
     if sensor.kind == "signal":
-        return Sizes(floor=1 * _DB, sudden=0.9 * _DB, slow=2.5 * _DB, slow_peak=9 * _DB)
-    return Sizes(floor=0.15 * _SIGMA, sudden=0.15 * _SIGMA, slow=0.5 * _SIGMA, slow_peak=1 * _SIGMA)
+        return Sizes(floor=1 * _DB, sudden=0.6 * _DB, level=0.5 * _DB, slow=2.5 * _DB, slow_peak=9 * _DB)
+    return Sizes(floor=0.15 * _SIGMA, sudden=0.15 * _SIGMA, level=0, slow=0.5 * _SIGMA, slow_peak=1 * _SIGMA)

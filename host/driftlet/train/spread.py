@@ -4,6 +4,7 @@ import numpy as np
 
 from driftlet.model.network import Network
 from driftlet.train.quantise import quantise
+from driftlet.train.sizes import Sizes
 
 RANK = 8
 _PRIOR_ROWS = 24
@@ -34,7 +35,7 @@ def _shared_part(variances: np.ndarray, directions: np.ndarray) -> Network:
     return quantise(layers, np.vstack([far, -far]).astype(np.int8), 1 / 8, 0, output_range=(-128 / 8, 127 / 8))
 
 
-def fit_spread(rows: np.ndarray, kindred: np.ndarray | None, floor: float) -> tuple[np.ndarray, float, Network]:
+def fit_spread(rows: np.ndarray, kindred: np.ndarray | None, sizes: Sizes) -> tuple[np.ndarray, float, Network]:
     """Factor analysis of `rows`, drawn toward that of `kindred` rows where there are few: sigma, noise and factors."""
     parts, worth = [rows - rows.mean(axis=0)], len(rows) - 1.0
     if kindred is not None:
@@ -42,7 +43,8 @@ def fit_spread(rows: np.ndarray, kindred: np.ndarray | None, floor: float) -> tu
         parts.append((kindred - kindred.mean(axis=0)) * np.sqrt(prior / len(kindred)))
         worth += prior
     deviations = np.vstack(parts) / np.sqrt(max(worth, 1))
-    count = len(deviations)
+    deviations = np.vstack([deviations, np.full(rows.shape[1], sizes.level)])
+    count, floor = len(deviations), sizes.floor
     rank = min(RANK, rows.shape[1] // 2, count // 6)
     variance = (deviations**2).sum(axis=0)
     sigma = np.sqrt(variance + floor**2)
