@@ -7,7 +7,7 @@
 #define AWAY 256U       /* a mode not seen for this many windows may have wandered meanwhile */
 #define RECENT 32U      /* modes seen this close before a drift are its witnesses */
 #define OUTLIER_WORTH 6 /* ordinary windows that one outlier outweighs: more than 1 in 7 adds up */
-#define OUTLIER_LIMIT 160
+#define OUTLIER_LIMIT 72
 
 #define EACH_TRACK(track, detector, context)                                                                           \
     for (driftlet_track_t * (track) = (driftlet_track_t *)((detector) + 1);                                            \

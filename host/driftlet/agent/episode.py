@@ -49,8 +49,8 @@ class Episode:
 
     @property
     def known(self) -> list[str]:
-        """The labels that came."""
-        return [label for label in self.labels.values() if label]
+        """The labels that came, in time order."""
+        return [label for sample in self.samples if (label := self.labels.get(sample.index))]
 
     def classes(self, names: tuple[str, ...]) -> np.ndarray:
         """Each sample's index in `names`, or -1."""

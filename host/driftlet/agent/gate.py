@@ -42,6 +42,7 @@ def _misfit(concept: Concept, rows: np.ndarray, classes: np.ndarray) -> float:
 def _by_luck(right: int, classes: np.ndarray) -> float:
     """The probability of so many right answers from a guesser who knows how common each class is."""
     count, chance = len(classes), float(np.sum((np.bincount(classes) / len(classes)) ** 2))
+    chance = 0.5 if chance == 1 else chance  # one class: it is either that, or one that the concept has not verified
     return sum(math.comb(count, k) * chance**k * (1 - chance) ** (count - k) for k in range(right, count + 1))
 
 

@@ -146,7 +146,9 @@ class Agent:
     def _seek(self, episode: Episode) -> bool:
         """Asks for the labels or windows that are still needed. Returns False if there are none."""
         policy, known = self.policy, episode.known
-        goal = policy.labels_for(len(set(known))) + policy.first_labels * episode.failures
+        guesses = [self.model.classes[sample.class_index] for sample in episode.samples]
+        goal = policy.labels_for(known, guesses, self.budget.available)
+        goal += policy.first_labels * episode.failures
         missing = (goal if known else policy.first_labels) - len(known)
         if missing <= 0 or (episode.labels and not known) or len(episode.labels) >= MOST_SAMPLES // 2:
             return False
@@ -171,7 +173,12 @@ class Agent:
         self._collect(episode, self.policy.windows, max(1, windows // self.policy.windows))
 
     def _send_back(self, episode: Episode) -> bool:
-        concept_id = residence.evicted_match(self.model, episode.concept_id, episode.rows)
+        """Returns whether a stored concept has made labels needless, or may yet."""
+        likely = residence.likely_concepts(self.model, episode.concept_id, episode.rows)
+        if likely and (short := self.policy.patience - len(episode.samples)) > 0:
+            self._collect(episode, short)
+            return True
+        concept_id = residence.evicted_match(self.model, episode.concept_id, likely, episode.rows)
         if concept_id is not None:
             self.report(Note(f"Concept {concept_id}, which had been evicted, fits."))
             self._deploy(episode, self.model, concept_id)

@@ -1,6 +1,8 @@
 """How many windows and labels the agent asks for, and which."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -11,15 +13,25 @@ from driftlet.train.clusters import thin
 _MOST_STRATA = 8
 
 
+def _changes(series: Sequence[object]) -> int:
+    return sum(a != b for a, b in pairwise(series))
+
+
 @dataclass(frozen=True)
 class Policy:
     windows: int = 72
-    """Collected before anyone is asked. It leaves the device time to recall or dismiss by itself."""
+    """Collected before anyone is asked."""
     first_labels: int = 24
     """Asked for first, to learn which classes there are."""
     labels_a_class: int = 24
     fewest_labels: int = 40
-    """For a concept, however few classes it has."""
+    """For a concept, however few classes it has. They are enough where the classes come one at a time."""
+    confirming_labels: int = 40
+    """The same, where they all confirm the device's own guess."""
+    share: float = 1
+    """The most of the saved labels that one episode may take."""
+    patience: int = 72
+    """Windows that the device is left to recall by itself, when a stored concept seems to fit."""
     savings: int = 192
     """The most labels that can be spent at once."""
     windows_a_label: int = 40
@@ -34,10 +46,26 @@ class Policy:
         """A signal's windows are many and noisy; a table's rows are scarce, and each says more."""
         if sensor.kind == "signal":
             return cls(budget=budget)
-        return cls(windows=12, first_labels=4, labels_a_class=2, fewest_labels=4, budget=budget)
+        return cls(
+            windows=6,
+            first_labels=2,
+            labels_a_class=10,
+            fewest_labels=4,
+            confirming_labels=2,
+            share=0.15,
+            patience=32,
+            budget=budget,
+        )
 
-    def labels_for(self, classes: int) -> int:
-        return min(max(self.fewest_labels, self.labels_a_class * classes), self.savings)
+    def labels_for(self, labels: Sequence[str], guesses: Sequence[str], spare: int) -> int:
+        """How many an episode needs in all, given those so far and the device's guesses, both in time order.
+
+        Classes that are interleaved each need their share, as far as `share` of the `spare` labels goes.
+        """
+        if _changes(labels) > 1 or (_changes(labels) and _changes(guesses) > 2):
+            most = max(self.fewest_labels, int(self.share * (spare + len(labels))))
+            return min(max(self.fewest_labels, self.labels_a_class * len(set(labels))), most)
+        return self.fewest_labels if len({*labels, *guesses}) > 1 else self.confirming_labels
 
 
 class Budget:

@@ -9,6 +9,8 @@ from driftlet.device import Info
 from driftlet.errors import DriftletError
 from driftlet.model import Model
 
+_FAMILIAR = 1.6
+
 
 def touch(model: Model, concept_id: int) -> Model:
     """With this concept resident, as the most recently used."""
@@ -29,13 +31,19 @@ def fit_to_device(model: Model, most: int, info: Info, running: Model) -> Model:
     return model
 
 
-def evicted_match(model: Model, active_id: int, rows: np.ndarray) -> int | None:
+def likely_concepts(model: Model, active_id: int, rows: np.ndarray) -> list[int]:
+    """The other concepts to which these windows look familiar, the latest first."""
+    others = (concept for concept in reversed(model.concepts) if concept.id != active_id)
+    return [concept.id for concept in others if np.median(concept.strangeness(rows)) < _FAMILIAR]
+
+
+def evicted_match(model: Model, active_id: int, likely: list[int], rows: np.ndarray) -> int | None:
     """An evicted concept that the device would have recalled on these windows, had it been there."""
-    for concept in reversed(model.concepts):
-        if concept.id not in model.resident and np.mean(concept.explains(rows, concept.classify(rows))) > 0.5:
-            monitor = CoreMonitor(replace(model, resident=(active_id, concept.id)).blob(), active_id)
+    for concept_id in likely:
+        if concept_id not in model.resident:
+            monitor = CoreMonitor(replace(model, resident=(active_id, concept_id)).blob(), active_id)
             monitor.resume()
             last = monitor.observe(rows)[-1]
-            if last["concept_id"] == concept.id and not last["drifted"]:
-                return concept.id
+            if last["concept_id"] == concept_id and not last["drifted"]:
+                return concept_id
     return None

@@ -45,10 +45,10 @@ class Concept:
         """The class index of each row, as the device computes it."""
         return self.head.run(self.encoder.run(features)).argmax(axis=1)
 
-    def explains(self, features: np.ndarray, classes: np.ndarray) -> np.ndarray:
-        """Whether each row is within the limit of a mode of its class."""
-        inside = np.zeros(len(features), bool)
+    def strangeness(self, features: np.ndarray) -> np.ndarray:
+        """Each row's squared distance from the nearest mode of its class, where 1 is usual; inf if it has no mode."""
+        classes, least = self.classify(features), np.full(len(features), np.inf)
         for mode in self.modes:
             rows = np.flatnonzero(classes == mode.class_index)
-            inside[rows] |= mode.trace(features[rows]).energy <= mode.limits.energy
-        return inside
+            least[rows] = np.minimum(least[rows], (mode.trace(features[rows]).energy + 1) / (mode.limits.usual + 1))
+        return least

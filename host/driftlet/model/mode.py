@@ -20,8 +20,9 @@ def _bounded(value: float, most: int) -> int:
 class Limits:
     """How much a mode's windows may differ from it. The defaults let anything pass."""
 
+    usual: float = 0
     energy: float = 1e7
-    """Of one whitened residual's squared length."""
+    """The median of one whitened residual's squared length, and its limit."""
     allowance: float = 0
     """Nats taken from each window's evidence of a shift: this sets the minimum size of a sudden change."""
     wander: float = 0
@@ -56,6 +57,8 @@ class Mode:
     """Each feature's own spread, without what it shares with others."""
     noise: float
     """The RMS of the features' whole spread."""
+    wander: np.ndarray
+    """One row for each way in which the mode was seen to move slowly, as long as one sigma of that movement."""
     factors: Network
     """From a residual in eighths of a sigma to its shared part. Taking that away whitens it."""
     baseline: np.ndarray

@@ -9,7 +9,7 @@ from driftlet.core.trace import padded
 from driftlet.model.mode import Mode
 
 MAX_RIVALS = 3
-_LEAST_APART = 3.0
+_LEAST_APART = 2.3
 """In sigmas along the line between them. Nearer modes cannot be told apart for long without false alarms."""
 _BLOCK = 8
 
@@ -32,7 +32,7 @@ def pack_rivals(mode: Mode, others: Sequence[Mode]) -> bytes:
         apart = float(np.linalg.norm(toward))
         direction = toward / max(apart, 1e-9)
         spread = _spread(own @ direction)
-        if apart < _LEAST_APART * spread or apart**2 < 2 * (mode.limits.allowance + mode.limits.wander):
+        if apart < _LEAST_APART * spread or apart**2 < mode.limits.allowance + 2 * mode.limits.wander:
             continue
         slope = mode.limits.weight * apart / spread**2
         vector = np.rint(512 * slope * direction).clip(-32767, 32767)

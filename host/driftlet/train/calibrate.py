@@ -16,7 +16,11 @@ Fold = tuple[Mode, np.ndarray]
 
 _YIELD = 3 / 8
 """Nats of evidence a window, for each unit of a change's squared distance."""
-_LAG = 0.1
+_BLIND_GUESS = 1 / 120
+"""Nats that a window gives against a shift when there is none, for each unit of its energy."""
+_BLOCK = 32
+_ENOUGH = 150
+"""Windows of a mode."""
 _LATENT_SIGMAS = 4
 _WANDER_MARGIN = 2.0
 """On a squared distance: a machine that moved so far in half a recording may move further later."""
@@ -41,6 +45,19 @@ def _weight(traces: Sequence[Trace], allowance: float) -> float:
     return weight
 
 
+def _unrest(traces: Sequence[Trace]) -> float:
+    """The largest squared distance, beyond chance, that lasted for a block of windows."""
+    largest = 0.0
+    for trace in traces:
+        if len(trace.residuals) >= _BLOCK:
+            noise = np.mean(np.diff(trace.residuals, axis=0) ** 2, axis=0) / 2 / _BLOCK
+            chance = noise.sum() + 2 * np.sqrt(2 * np.sum(noise**2))
+            sums = np.cumsum(trace.residuals, axis=0, dtype=float)
+            means = (sums[_BLOCK:] - sums[:-_BLOCK]) / _BLOCK
+            largest = max(largest, float(np.max((means**2).sum(axis=1) - chance, initial=0)))
+    return largest
+
+
 def calibrate(mode: Mode, labelled: int, folds: Sequence[Fold], kindred: Mode | None, sizes: Sizes) -> Limits:
     """Limits for `mode`, whose centroid is the mean of `labelled` windows. They are no tighter than `kindred`'s."""
     prior = kindred.limits if kindred else Limits(wear_rms=0, wear_peak=0)
@@ -52,20 +69,26 @@ def calibrate(mode: Mode, labelled: int, folds: Sequence[Fold], kindred: Mode | 
     apart = np.mean([np.sum(trace.residuals.mean(axis=0) ** 2) for trace in still]) - 4 * usual / len(energies)
     wander = max(float(apart), prior.wander)
     doubt = _WANDER_MARGIN * wander + 2 * usual / labelled
-    tail = max(5 * (high - usual), 2 * (rare - usual), 5 * math.sqrt(2 * usual), 8 * smallest + 12)
-    limits = Limits(energy=usual + tail + doubt, allowance=max(_YIELD * smallest - usual / 120, 0) + _LAG * wander, wander=wander, slack=_YIELD * doubt)
+    tail = max(5 * (high - usual), 2 * min(rare - usual, mode.length_clip), 5 * math.sqrt(2 * usual), 8 * smallest + 12)
+    limits = Limits(usual=usual, energy=usual + tail + doubt, wander=wander, slack=_YIELD * doubt)
 
     moving = [replace(half, limits=limits).trace(rows, follow=True) for half, rows in folds]
-    error = mode.noise / math.sqrt(labelled)
+    # A short recording has not shown how the machine wanders, so it vouches only for larger changes.
+    brevity = min(max(_ENOUGH / len(energies), 1), 2)
+    allowance = _YIELD * (smallest * brevity**2 + _unrest(moving)) - usual * _BLIND_GUESS
+    # Clipping bounds the evidence, so the allowance must stay well below that bound, or nothing could pass it.
+    reachable = _YIELD * mode.length_clip / 5
+    allowance = min(max(allowance, prior.allowance, 0), reachable)
+    error = mode.noise * math.sqrt(1 / labelled + 1 / 256)
+    rms = _WEAR_MARGIN * max(trace.wear_rms.max() for trace in moving)
+    peak = _WEAR_MARGIN * max(trace.wear_peak.max() for trace in moving)
     return replace(
         limits,
-        weight=min(_weight(moving, limits.allowance), prior.weight),
-        wear_rms=max(
-            math.hypot(sizes.slow, 2 * error), prior.wear_rms, *(_WEAR_MARGIN * t.wear_rms.max() for t in moving)
-        ),
-        wear_peak=max(
-            sizes.slow_peak + 2 * error, prior.wear_peak, *(_WEAR_MARGIN * t.wear_peak.max() for t in moving)
-        ),
+        allowance=allowance,
+        slack=min(limits.slack, reachable),
+        weight=min(_weight(moving, allowance), prior.weight),
+        wear_rms=math.hypot(max(sizes.slow * math.sqrt(brevity), prior.wear_rms, rms), 3 * error),
+        wear_peak=max(sizes.slow_peak * math.sqrt(brevity), prior.wear_peak, peak) + 2 * error,
     )
 
 

@@ -21,7 +21,7 @@ _REST_DWELL = 16
 
 def _uncalibrated(class_index: int, labelled: np.ndarray, rows: np.ndarray, kindred: Mode | None, sizes: Sizes) -> Mode:
     centroid = labelled.mean(axis=0).round().astype(np.int16)
-    spread = fit_spread(rows[thin(len(rows), _MOST_ROWS)], kindred.exemplars if kindred else None, sizes)
+    spread = fit_spread(rows[thin(len(rows), _MOST_ROWS)], kindred, sizes)
     exemplars = labelled[thin(len(labelled), MAX_EXEMPLARS)]
     return Mode(class_index, exemplars, centroid, *spread, baseline=kindred.baseline if kindred else centroid)
 

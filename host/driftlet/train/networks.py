@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _STEPS_A_SIGMA = 24
 """Of the encoder's int8 input, which so reaches past 5 sigma of all the rows that it learnt from."""
 _DRAWS, _MOST_ROWS = 4000, 30_000
+_FURTHER, _FEWEST_COPIES = 3, 128
 _GOOD_ENOUGH = 0.003
 """The share of errors at which a better encoder is not worth looking for."""
 
@@ -34,7 +35,13 @@ class Group:
 
     @classmethod
     def of(cls, mode: Mode, rows: np.ndarray, weight: float = 1) -> "Group":
-        return cls(mode.class_index, rows, mode.sigma * np.sqrt(64 / (len(rows) + 64)), weight)
+        """`rows`, as they are and as they would be if the mode wandered further than it has been seen to."""
+        jitter = mode.sigma * np.sqrt(64 / (len(rows) + 64))
+        if len(mode.wander):
+            copies = np.resize(rows, (max(len(rows), _FEWEST_COPIES), rows.shape[1]))
+            moves = _FURTHER * np.random.default_rng(0).standard_normal((len(copies), len(mode.wander))) @ mode.wander
+            rows = np.vstack([rows, (copies + moves).clip(-32768, 32767).astype(np.int16)])
+        return cls(mode.class_index, rows, jitter, weight)
 
 
 @dataclass(frozen=True)

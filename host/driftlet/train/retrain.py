@@ -1,5 +1,6 @@
 """A new or extended concept, from the windows of an episode, of which a few are labelled."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -73,26 +74,31 @@ def _new_modes(model: Model, rows: np.ndarray, classes: np.ndarray) -> list[Mode
     return modes
 
 
+def _moved(rows: np.ndarray, move: np.ndarray) -> np.ndarray:
+    return (rows + move).clip(-32768, 32767).astype(np.int16)
+
+
 def _guesses(model: Model, concept_id: int, modes: list[Mode]) -> list[Group]:
-    """What other concepts suggest: their exemplars, and those of unverified classes moved as the others moved."""
-    verified, groups = {mode.class_index for mode in modes}, []
-    taken = dict.fromkeys(range(len(model.classes)), 0)
+    """What other concepts suggest: their exemplars as they are, and moved as the labelled classes have moved."""
+    groups, taken = [], Counter[int]()
     for concept in reversed(model.concepts):
         if concept.id == concept_id:
             continue
-        moves = [
-            mode.centroid - twin.centroid.astype(float)
+        moves = {
+            twin: mode.centroid - twin.centroid.astype(float)
             for mode in modes
             if (twin := nearest_mode(mode.centroid, [m for m in concept.modes if m.class_index == mode.class_index]))
-        ]
+        }
         for old in concept.modes:
             taken[old.class_index] += 1
             if taken[old.class_index] > _REMEMBERED_MODES:
                 continue
-            versions = [old.exemplars]
-            if moves and old.class_index not in verified and taken[old.class_index] == 1:
-                versions.append((old.exemplars + np.mean(moves, axis=0)).clip(-32768, 32767).astype(np.int16))
-            for rows in versions:
+            guesses = [old.exemplars]
+            if old in moves and taken[old.class_index] == 1:  # it shows more of the class's spread than a few labels
+                groups.append(Group.of(old, _moved(old.exemplars, moves[old]), 2 * _GUESS_WEIGHT))
+            elif moves and taken[old.class_index] == 1:
+                guesses.append(_moved(old.exemplars, np.mean(list(moves.values()), axis=0)))
+            for rows in guesses:
                 free = np.ones(len(rows), bool)
                 for mode in modes:
                     if mode.class_index != old.class_index:
@@ -102,10 +108,26 @@ def _guesses(model: Model, concept_id: int, modes: list[Mode]) -> list[Group]:
     return groups
 
 
-def _extends(active: Concept, modes: list[Mode]) -> bool:
-    """The condition is the same if every class that it knew is where it was."""
-    moved = [m for m in modes if m.class_index in active.verified and not any(_is_near(m, old) for old in active.modes)]
-    return not moved and len(active.modes) + len(modes) <= _MOST_MODES_TO_EXTEND
+def _widened(model: Model, old: Mode, new: Mode) -> Mode:
+    """One mode that takes in both, and so has seen how far it wanders."""
+    rows = np.vstack([old.exemplars, new.exemplars])
+    wider = fit_mode(old.class_index, rows, np.ones(len(rows), bool), old, sizes_for(model.sensor))
+    return replace(wider, idle=old.idle)
+
+
+def _extended(model: Model, active: Concept, found: list[Mode]) -> list[Mode] | None:
+    """The active concept's modes with `found` taken in; or None if most of its classes moved, as in a new condition."""
+    modes, moved, stayed = list(active.modes), 0, 0
+    for mode in found:
+        twin = next((at for at, old in enumerate(active.modes) if _is_near(mode, old)), None)
+        if twin is None:
+            modes.append(mode)
+            moved += mode.class_index in active.verified
+        else:
+            modes[twin] = _widened(model, modes[twin], mode)
+            stayed += 1
+    fits = len(modes) <= max(_MOST_MODES_TO_EXTEND, len(active.modes))
+    return modes if fits and (not moved or stayed > 2 * moved) else None
 
 
 def retrain(model: Model, active_id: int, rows: np.ndarray, classes: np.ndarray, held_out: np.ndarray) -> Proposal:
@@ -113,17 +135,17 @@ def retrain(model: Model, active_id: int, rows: np.ndarray, classes: np.ndarray,
 
     Other concepts stay as they are.
     """
-    active, modes = model.concepts[active_id], _new_modes(model, rows, classes)
+    active, found = model.concepts[active_id], _new_modes(model, rows, classes)
+    extended = _extended(model, active, found)
+    concept_id = active_id if extended else len(model.concepts)
+    resting = [mode for mode in active.modes if mode.idle]  # a machine at rest is the same in every condition
+    modes = extended or (found + resting)[:MAX_MODES]
     unseen = {row.tobytes() for row in rows[held_out]}
-    groups = []
+    groups = _guesses(model, concept_id, modes)
     for mode in modes:
-        if taught := [row for row in mode.exemplars if row.tobytes() not in unseen]:
-            groups.append(Group.of(mode, np.array(taught)))
-    extends = _extends(active, modes)
-    concept_id = active_id if extends else len(model.concepts)
-    kept = [mode for mode in active.modes if extends or mode.idle]  # a machine at rest is the same in every condition
-    modes = (kept + modes)[:MAX_MODES]
-    groups += [Group.of(mode, mode.exemplars) for mode in kept] + _guesses(model, concept_id, modes)
+        # A mode whose only labels are held out is still taught its centroid.
+        taught = [row for row in mode.exemplars if row.tobytes() not in unseen] or [mode.centroid]
+        groups.append(Group.of(mode, np.array(taught)))
     networks = fit_networks(groups, len(model.classes), model.recipe, sizes_for(model.sensor).floor, active.encoder)
     concept = assemble(concept_id, networks.encoder, networks.head, modes)
     concepts = (*model.concepts[:concept_id], concept, *model.concepts[concept_id + 1 :])

@@ -1,5 +1,6 @@
 """The smallest changes that mean anything. Calibration may raise these, and never lowers them."""
 
+import math
 from dataclasses import dataclass
 
 from driftlet.data.recording import Sensor
@@ -26,4 +27,5 @@ class Sizes:
 def sizes_for(sensor: Sensor) -> Sizes:
     if sensor.kind == "signal":
         return Sizes(floor=1 * _DB, sudden=0.6 * _DB, level=0.5 * _DB, slow=2.5 * _DB, slow_peak=9 * _DB)
-    return Sizes(floor=0.15 * _SIGMA, sudden=0.15 * _SIGMA, level=0, slow=0.5 * _SIGMA, slow_peak=1 * _SIGMA)
+    sudden = min(0.15, 0.5 / math.sqrt(len(sensor.channels))) * _SIGMA  # as much as half a sigma in one column
+    return Sizes(floor=0.15 * _SIGMA, sudden=sudden, level=0, slow=0.5 * _SIGMA, slow_peak=1 * _SIGMA)
