@@ -36,7 +36,7 @@ def _whitened(scaled: np.ndarray, variances: np.ndarray, directions: np.ndarray,
 
 
 def _wander(scaled: np.ndarray, variances: np.ndarray, directions: np.ndarray) -> np.ndarray:
-    """Rows whose outer products add up to the covariance of the slow movement in `scaled` that chance cannot explain."""
+    """Rows whose outer products add up to the covariance of the slow movement that chance cannot explain."""
     white = _whitened(scaled - scaled.mean(axis=0), variances, directions)
     blocks = block_means(white, max(_BLOCK, len(white) // 64))
     if len(blocks) < 3:
