@@ -1,5 +1,7 @@
 import contextlib
 import json
+import os
+import select
 import signal
 import subprocess
 import sys
@@ -70,6 +72,20 @@ def test_piped_it_prints_json_lines_and_leaves_the_events_for_an_agent():
         "dB",
         first_model(STORY).settings.vote_rule[0],
     )
+
+
+def test_a_terminal_follows_the_device():
+    pty = pytest.importorskip("pty")
+    screen, terminal = pty.openpty()
+    with drifting() as firmware, open(screen, "rb", buffering=0) as output:
+        command = [sys.executable, "-m", "driftlet", "monitor", "--port", firmware.url]
+        with subprocess.Popen(command, stdout=terminal, env=os.environ | {"TERM": "xterm"}) as process:
+            os.close(terminal)
+            shown, deadline = b"", time.monotonic() + 30
+            while b"DRIFTED" not in shown and time.monotonic() < deadline:
+                shown += output.read(4096) if select.select([output], [], [], 1)[0] else b""
+            process.kill()
+    assert b"DRIFTED" in shown
 
 
 def test_it_reconnects_and_tells_each_event_once():

@@ -65,7 +65,7 @@ def test_the_page_does_not_grow_with_the_stream(run):
     long = replace(stream, length=times * stream.length, batches=lambda: iter([batch] * times))
     events = [event | {"index": event["index"] + at * stream.length} for at in range(times) for event in replay.events]
     html = replay_page(model, long, replace(replay, events=events, results=np.tile(replay.results, times)), "").html()
-    assert "the 8 largest of 5,000 changes" in html
+    assert "8 of 5,000 changes" in html
     assert len(html) < 1_500_000
 
 

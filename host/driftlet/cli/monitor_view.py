@@ -1,5 +1,6 @@
 """What `monitor` shows in a terminal: a scrolling story, above a panel of the present."""
 
+import time
 from collections import deque
 from datetime import date, datetime
 from typing import Any
@@ -22,6 +23,8 @@ _STYLES = {
 _TO_LIMIT, _BEYOND = 20, 10
 """Cells of the evidence's bar."""
 _HISTORY = _TO_LIMIT + 1 + _BEYOND
+_OLD = 5.0
+"""Seconds after which the latest window's age is shown."""
 _HEIGHTS = "▁▂▃▄▅▆▇█"
 
 
@@ -59,6 +62,7 @@ class MonitorView:
     def __init__(self, port: str) -> None:
         self._link, self._connected = f"opening {port}", False
         self._status: dict[str, Any] | None = None
+        self._heard = 0.0
         self._history = deque[float](maxlen=_HISTORY)
 
     def take(self, news: News) -> None:
@@ -66,7 +70,7 @@ class MonitorView:
             self._link, self._connected = news.text, news.fields["connected"]
             self._status = self._status if self._connected else None
         elif news.type == "status":
-            self._status = news.fields
+            self._status, self._heard = news.fields, news.time
             self._history.append(news.fields["evidence"])
 
     def _readings(self, status: dict[str, Any]) -> Table:
@@ -82,7 +86,8 @@ class MonitorView:
         dots = Text.assemble(("● " * min(votes, needed or votes), "red"), ("○ " * ((needed or 0) - votes), "dim"))
         grid.add_row("votes", dots + (f" {votes}; {needed} raise drift" if needed else f" {votes}"))
         grid.add_row("severity", f"{status['severity']} {status['unit']}" if status["severity"] else "-")
-        grid.add_row("window", f"{status['index']:,}")
+        age = time.time() - self._heard
+        grid.add_row("window", Text.assemble(f"{status['index']:,}", (f"  {age:,.0f} s ago" * (age > _OLD), "yellow")))
         return grid
 
     def render(self) -> RenderableType:

@@ -87,13 +87,14 @@ def replay_page(first: Model, stream: Recording, replay: Replay, name: str) -> P
         timeline.draw_replay(figure, replay)
 
     drifts = [event for event in replay.events if event["kind"] == "drift"]
-    largest = sorted(drifts, key=lambda event: -event["severity"])[:_MOST_CHANGES]
-    findings = examine(first, stream, replay, sorted(largest, key=lambda event: event["index"]))
+    recalled = {event["episode"] for event in replay.events if event["kind"] == "recall"}
+    chosen = sorted(drifts, key=lambda event: (event["episode"] in recalled, -event["severity"]))[:_MOST_CHANGES]
+    findings = examine(first, stream, replay, sorted(chosen, key=lambda event: event["index"]))
     if drifts:
         page.heading("What changed")
         page.text("Sizes in the text are measured from the first training. The plots compare with the time before.")
     if len(drifts) > _MOST_CHANGES:
-        page.text(f"These are the {_MOST_CHANGES} largest of {len(drifts):,} changes.")
+        page.text(f"These are {_MOST_CHANGES} of {len(drifts):,} changes: new ones before recalled ones, then by size.")
     for change in findings.changes:
         _add_change(page, replay, change)
 
@@ -101,7 +102,7 @@ def replay_page(first: Model, stream: Recording, replay: Replay, name: str) -> P
     if findings.changes:
         change = max(findings.changes, key=lambda change: change.event["severity"])
         concept_id, rows = change.event["concept"], change.all_after
-        crosses = f" The crosses are windows of episode {change.event['episode']}, the largest change."
+        crosses = f" The crosses are windows of episode {change.event['episode']}."
     else:
         concept_id, rows, crosses = int(replay.results["concept_id"][-1]), None, ""
     with page.plot(f"Concept {concept_id}. {latent.CAPTION}{crosses}", height=4.2) as figure:

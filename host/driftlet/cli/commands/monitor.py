@@ -35,9 +35,9 @@ def command(port: str, baud: int, folder: Path | None, store: str | None, as_jso
             return
         view = MonitorView(port)
         with Live(view.render(), console=Console(), auto_refresh=False, transient=True) as live:
-            live.refresh()
-            for batch in filter(None, batches):
+            for batch in batches:
                 for news in batch:
                     view.take(news)
-                live.update(view.render())
-                live.console.print(Group(*(story_line(news) for news in batch if news.type != "status")))
+                if lines := [story_line(news) for news in batch if news.type != "status"]:
+                    live.console.print(Group(*lines))
+                live.update(view.render(), refresh=True)
