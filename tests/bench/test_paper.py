@@ -55,7 +55,7 @@ def speeding_up(rig_model):
 def test_the_core_flags_and_votes_as_algorithm_1_does(rig_model, speeding_up, sigmas, votes):
     model, centroids, variances, step = as_published(rig_model, sigmas, votes)
     concept, checks_seen, compared, drifts = model.concepts[0], set(), 0, 0
-    for start in range(0, len(speeding_up) - 100, 50):
+    for start in range(0, len(speeding_up) - 100, 20):
         rows = speeding_up[start : start + 300]
         results = CoreMonitor(model.blob()).observe(rows)
         plain = algorithm_1(step * concept.encoder.run(rows), concept.classify(rows), centroids, variances)
