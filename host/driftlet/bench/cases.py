@@ -45,8 +45,8 @@ class Case:
 
     @cached_property
     def labels_a_concept(self) -> int:
-        """As many as the agent asks for in a signal."""
-        return Policy().labels_for(len(self.model.classes))
+        """About as many as the agent asks for in a signal."""
+        return max(Policy.fewest_labels, Policy.labels_a_class * len(self.model.classes))
 
     @cached_property
     def adapted(self) -> Model:
