@@ -84,11 +84,13 @@ def test_gaps_are_declared_and_counted(start, platform, chip, rate_hz):
     assert len(stretches(messages)) == 1
     machine.stall(0.9)
     messages += listen(device, machine, 0.2)
+    machine.stall_in_read = 0.9
+    messages += listen(device, machine, 1.2)
     machine.fail_reads = 1
     messages += listen(device, machine, 0.2)
     machine.chip.reset()  # a brown-out
     messages += listen(device, machine, 2.5)
-    assert len(stretches(messages)) == 4
+    assert len(stretches(messages)) == 5
     blocks = [message for message in messages if isinstance(message, Readings)]
     after_stall = [block for block in blocks if block.gap][1]
     assert after_stall.first == pytest.approx(int(after_stall.values[0, 0] - blocks[0].values[0, 0]), abs=3)

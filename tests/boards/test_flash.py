@@ -209,6 +209,10 @@ def test_a_model_that_the_sensor_cannot_feed_is_refused(desk, tmp_path, sensor, 
     assert not (tmp_path / "driftlet-nano33ble").exists()
 
 
+def test_a_recording_keeps_its_axes_in_order(desk):
+    assert "--axes xyz" in desk.flash(None, "--board", "esp32", "--axes", "zxy").stderr
+
+
 def test_a_table_is_refused(desk):
     assert "OwnSensor" in desk.flash(first_model(Story("table", 3)), "--board", "esp32", "--only", "write").stderr
 

@@ -71,8 +71,8 @@ class DriftletAccelerometer {
     /* How often, up to `most`, to double `lowest` to come nearest to `rate`. */
     static uint8_t doublings(float lowest, float rate, uint8_t most) {
         uint8_t count = 0;
-        for (; count < most && 1.414F * lowest < rate; lowest *= 2) {
-            count++;
+        for (; count < most && 1.414F * lowest < rate; count++) {
+            lowest *= 2;
         }
         return count;
     }
@@ -189,7 +189,7 @@ class DriftletBmi270 final : public DriftletAccelerometer {
     };
 
     static int16_t negated(int16_t value) {
-        return value == INT16_MIN ? INT16_MAX : (int16_t)-value;
+        return (int16_t)(value == INT16_MIN ? INT16_MAX : -value);
     }
 
     void (*load_)();

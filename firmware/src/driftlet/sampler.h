@@ -125,7 +125,7 @@ class DriftletSampler {
         bool scaled = device_.core()->sensor.counts_per_unit > 0;
         float gain = scaled ? sampling_.unitsPerG / DriftletAccelerometer::COUNTS_PER_G : 1, values[3] = {};
         for (uint32_t channel = 0; channel < channels_; channel++) {
-            values[channel] = gain * reading[axis(channel)];
+            values[channel] = gain * (float)reading[axis(channel)];
         }
         device_.add(values);
     }
@@ -139,8 +139,9 @@ class DriftletSampler {
         if (!count) {
             return now - heard_ < SILENCE;
         }
-        heard_ = now;
-        if (count >= chip_->depth() || !take(count, now, true)) {
+        bool whole = count < chip_->depth() && take(count, now, true);
+        heard_ = device_.board().now();
+        if (!whole) {
             return false;
         }
         accounted_ = now;

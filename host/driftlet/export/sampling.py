@@ -37,6 +37,8 @@ def plan_sampling(
     if axes is not None and not (re.fullmatch("[xyz]{1,3}", axes := axes.lower()) and len(set(axes)) == len(axes)):
         raise DriftletError("--axes takes one to three of x, y and z, such as xyz or z.")
     if model is None:
+        if axes and list(axes) != sorted(axes):  # a recording does not name its axes, so their order must be known
+            raise DriftletError(f"Record the axes in their own order: --axes {''.join(sorted(axes))}.")
         notes = _check_rate(board, rate_hz) if rate_hz else ()
         return Sampling(rate_hz or RECORDING_RATE_HZ, axes or "xyz", _units_per_g(unit or "g"), LEAST_RAM, notes)
     sensor = model.sensor

@@ -64,7 +64,9 @@ class Machine:
         self.time, self.erase_seconds, self.erases = 0.0, 0.09, 0
         self.listening = True
         """Whether the host takes what is sent."""
-        self.fail_reads = self.loop_seconds = 0
+        self.fail_reads = 0
+        self.stall_in_read = 0
+        """Seconds for which another task takes the CPU, once, between counting the FIFO and reading it."""
         self.analog = lambda time: 0
         self._entropy = random.Random(0)
         self._calls = [getattr(self, f"_{name}") for name in CALLS]
@@ -110,7 +112,7 @@ class Machine:
         return (round((self.time - self._booted) * 1e6) - 2_000_000) % 2**32
 
     def _sleep(self, microseconds, *_):
-        self.time += microseconds / 1e6 or self.loop_seconds or 3e-4
+        self.time += microseconds / 1e6 or 3e-4
 
     def _waiting(self, *_):
         return len(self._input)
@@ -142,6 +144,8 @@ class Machine:
         return answered
 
     def _i2c_get(self, pointer, size, address):
+        if size >= 6:
+            self.time, self.stall_in_read = self.time + self.stall_in_read, 0
         if not self._transfer(size, address):
             return False
         if self.fail_reads and size >= 6:  # in the middle of a reading
