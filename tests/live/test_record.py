@@ -154,7 +154,9 @@ def test_a_label_that_cannot_be_a_folder_is_refused(cli, label):
     assert (result.exit_code, len(result.stderr.splitlines()), list(Path().iterdir())) == (1, 1, [])
 
 
-@pytest.mark.parametrize(("line", "advice"), [(b"\xfe\x83\xf8\n", "--baud"), ("Hello", "'Hello'"), (None, "silent")])
+@pytest.mark.parametrize(
+    ("line", "advice"), [(b"\xfe\x83\xf8\n", "--baud"), ("Hello", "'Hello'"), (b"1,", "new line"), (None, "silent")]
+)
 def test_a_port_without_readings_gets_advice_and_no_file(cli, monkeypatch, line, advice):
     monkeypatch.setattr("driftlet.live.recorder._PATIENCE", 0)
     with Sketch([line] * 1000, 100) as sketch:

@@ -118,6 +118,8 @@ class Recorder:
             return f"the text is garbled at {self._probe.baud} baud; give the sketch's own rate with --baud."
         if self.log:
             return f"no line holds only numbers, such as 0.02,-0.01,0.98. The last was {self.log[-1][:60]!r}."
+        if self._probe.bytes:
+            return "too few whole lines have come to tell their format; each reading must end with a new line."
         return "the port is silent; check that it is the board's, and that the sketch prints its readings."
 
     def warnings(self) -> list[str]:
