@@ -9,6 +9,7 @@ for _threads in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
 
 def pytest_addoption(parser):
     parser.addoption("--port", metavar="URL", help="run the hardware-in-the-loop suite on the board at this port")
+    parser.addoption("--conditions", nargs=2, metavar="FOLDER", help="run the whole loop on two sets of recordings")
     parser.addoption("--no-skips", action="store_true", help="fail a test that would be skipped for a missing tool")
 
 
@@ -40,6 +41,15 @@ def two_concept_model(rig_model):
     return model
 
 
+@pytest.fixture(scope="session")
+def hum_model():
+    """One class, with no labels."""
+    import driftlet
+    from support.machines import hum
+
+    return driftlet.fit(hum(400))
+
+
 @pytest.fixture
 def cli():
     """Runs the command in this process. A traceback fails the test."""
@@ -48,3 +58,22 @@ def cli():
     return lambda *arguments, **options: CliRunner().invoke(
         main, [str(argument) for argument in arguments], catch_exceptions=False, **options
     )
+
+
+@pytest.fixture
+def run_tflm():
+    """Runs a `.tflite` in the real TFLite Micro interpreter, and gives one of its outputs for each row."""
+    import numpy as np
+
+    runtime = pytest.importorskip("tflite_micro.python.tflite_micro.runtime", reason="needs tflite-micro")
+
+    def run(model, inputs, output=0):
+        interpreter = runtime.Interpreter.from_bytes(model, arena_size=200_000)
+        shape, results = interpreter.get_input_details(0)["shape"], []
+        for row in inputs:
+            interpreter.set_input(row.reshape(shape), 0)
+            interpreter.invoke()
+            results.append(interpreter.get_output(output).ravel())
+        return np.array(results)
+
+    return run
