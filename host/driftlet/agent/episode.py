@@ -4,10 +4,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from driftlet.agent.labels import FAULT
 from driftlet.data import UNLABELLED
 from driftlet.device import Sample
+from driftlet.train.clusters import thin
 
 MOST_SAMPLES = 512
+_MOST_CARRIED = 192
+"""Labelled samples that go on to the next attempt, which needs room for fresh ones."""
 
 
 @dataclass(eq=False)
@@ -23,7 +27,13 @@ class Episode:
     labels: dict[int, str | None] = field(default_factory=dict)
     """By window index, for each sample that was asked about. None while the answer is awaited."""
     failures: int = 0
-    """Attempts that came to nothing, for want of labels or at the gate."""
+    """Retrained models that were not deployed."""
+    waits: int = 0
+    """Rounds of asking that brought nothing to learn."""
+    stride: int = 1
+    """Of the collection under way."""
+    paid: int = 0
+    """Awaited labels that the budget has been charged for."""
 
     def add(self, sample: Sample) -> None:
         """The oldest sample that nobody was asked about makes room."""
@@ -32,12 +42,15 @@ class Episode:
             oldest = next((at for at, old in enumerate(self.samples[:-1]) if old.index not in self.labels), 0)
             self.labels.pop(self.samples.pop(oldest).index, None)
 
-    def keep_last(self, count: int) -> None:
-        """Forgets earlier samples, unless they have labels."""
-        earlier = [sample for sample in self.samples[: len(self.samples) - count] if self.labels.get(sample.index)]
-        self.samples = earlier + self.samples[len(self.samples) - count :]
-        kept = {sample.index for sample in self.samples}
-        self.labels = {index: label for index, label in self.labels.items() if index in kept}
+    def start_again(self) -> None:
+        """Forgets the samples, unless they have a class."""
+        classed = [sample for sample in self.samples if self.labels.get(sample.index) not in (None, UNLABELLED, FAULT)]
+        self.samples = [classed[at] for at in thin(len(classed), _MOST_CARRIED)]
+        self.labels = {sample.index: self.labels[sample.index] for sample in self.samples}
+
+    def having(self, *labels: str) -> np.ndarray:
+        """Whether each sample has one of these."""
+        return np.array([self.labels.get(sample.index) in labels for sample in self.samples], bool)
 
     @property
     def rows(self) -> np.ndarray:
@@ -49,9 +62,10 @@ class Episode:
 
     @property
     def known(self) -> list[str]:
-        """The labels that came, in time order."""
-        return [label for sample in self.samples if (label := self.labels.get(sample.index))]
+        """The classes that came, one for each label, in time order."""
+        return [label for sample in self.samples if (label := self.labels.get(sample.index)) and label != FAULT]
 
     def classes(self, names: tuple[str, ...]) -> np.ndarray:
         """Each sample's index in `names`, or -1."""
-        return np.array([names.index(label) if (label := self.labels.get(s.index)) else -1 for s in self.samples])
+        labels = (self.labels.get(sample.index) for sample in self.samples)
+        return np.array([names.index(label) if label in names else -1 for label in labels])

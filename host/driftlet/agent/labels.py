@@ -7,6 +7,17 @@ from typing import Protocol
 from driftlet.data import UNLABELLED
 from driftlet.device import Sample
 
+FAULT = "(a real fault)"
+"""The label for "keep alarming". Such windows are never learnt, nor is anything that would silence them."""
+
+
+@dataclass(frozen=True, eq=False)
+class TimedSample(Sample):
+    """What the service's samples are."""
+
+    time: float
+    """Of its window, in seconds since 1970."""
+
 
 @dataclass(frozen=True)
 class Question:
@@ -19,6 +30,8 @@ class Question:
     """In time order."""
     classes: tuple[str, ...]
     """Those that the model knows. An answer may name another."""
+    collected: tuple[Sample, ...] = ()
+    """All that the episode holds. Labels for the others are welcome too, and cost nothing."""
 
 
 class LabelSource(Protocol):

@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from driftlet.agent import gate, residence
+from driftlet.agent import gate, rehearsal, residence
 from driftlet.agent.episode import MOST_SAMPLES, Episode
-from driftlet.agent.labels import LabelSource, Question
+from driftlet.agent.journal import Journal
+from driftlet.agent.labels import FAULT, LabelSource, Question
 from driftlet.agent.policy import Budget, Policy, choose
-from driftlet.device import Device, Event, Log, Sample
+from driftlet.data import UNLABELLED
+from driftlet.device import Device, Event, Log, RefusedError, Sample
 from driftlet.errors import DriftletError
 from driftlet.model import Model
 from driftlet.train.retrain import retrain
@@ -28,15 +30,24 @@ class Note:
     """Something that the agent did, in words for the user."""
 
     text: str
+    kind: str = "note"
+    """Or rejected, when labels came to nothing."""
 
 
 Report = Event | Log | Note
 
 
+class ModelChangedError(DriftletError):
+    """The device does not run the agent's model, so the agent leaves it alone."""
+
+    def __init__(self) -> None:
+        super().__init__("The device does not run this model; send it with `driftlet push MODEL --port URL`.")
+
+
 class Agent:
     """Looks after one device. Call `step` again and again.
 
-    `report` hears of everything that happens. `keep` gets each new model before the device does.
+    `report` hears of everything that happens. With a `journal`, it carries on where another agent stopped.
     """
 
     def __init__(
@@ -46,28 +57,34 @@ class Agent:
         labels: LabelSource,
         policy: Policy | None = None,
         report: Callable[[Report], object] = lambda news: None,
-        keep: Callable[[Model], object] = lambda model: None,
+        journal: Journal | None = None,
     ) -> None:
-        self.model, self.device, self.labels, self.report, self.keep = model, device, labels, report, keep
+        self.model, self.device, self.labels, self.report = model, device, labels, report
+        self.journal = journal or Journal()
         self.policy = policy or Policy.for_sensor(model.sensor)
         self.budget = Budget(self.policy)
         self.episodes: list[Episode] = []
         info = device.info()
+        self._device_id, self.crc, self.boot, self.clock = info.device_id, info.model_crc, info.boot, info.windows
+        self._unsure = self.journal.restore(self)
+        if self._unsure:
+            return
         if info.model_crc != zlib.crc32(model.blob()[8:]):
-            raise DriftletError("The device does not run this model; send it with `driftlet push MODEL --port URL`.")
-        self._device_id, self._boot, self._clock = info.device_id, info.boot, info.windows
+            raise ModelChangedError
         if info.episode:
-            self._open(info.episode, info.concept_id)
+            self._open(info.boot, info.episode, info.concept_id)
 
     def step(self, timeout: float = 0) -> None:
         """Takes what the device has said, waiting up to `timeout` seconds for it, and does what can be done."""
-        self._listen(timeout)
+        self._listen(0 if self._unsure else timeout)
         for episode in list(self.episodes):
             self._advance(episode)
+        for episode in [episode for episode in self.episodes if not episode.open][:-_MOST_LATE]:
+            self.episodes.remove(episode)
 
     def _listen(self, timeout: float) -> None:
         heard = False
-        for message in self.device.poll(timeout):
+        for message in self.journal.take(self.device.poll(timeout)):
             if isinstance(message, Sample):
                 self._tick(message.index)
                 if (episode := self._current) and episode.number == message.episode:
@@ -77,39 +94,52 @@ class Agent:
                 if isinstance(message, Event):
                     self._follow(message)
                     heard = True
+        if self._unsure:
+            self._find_episode()
+            heard = True
         if heard:
+            self.journal.save()
             self.device.acknowledge()
+
+    def _find_episode(self) -> None:
+        """Asks the device, when events or samples may have gone unheard."""
+        info, self._unsure = self.device.info(), False
+        if info.boot != self.boot:
+            self.boot, self.clock = info.boot, 0
+        self._open(info.boot, info.episode, info.concept_id) if info.episode else self._close()
+        if (episode := self._current) and (short := episode.wanted - len(episode.samples)) > 0:
+            self._collect(episode, short, episode.stride)
 
     @property
     def _current(self) -> Episode | None:
-        return next((episode for episode in self.episodes if episode.open), None)
+        return next((episode for episode in reversed(self.episodes) if episode.open), None)
 
     def _tick(self, index: int) -> None:
-        if (passed := (index - self._clock) % 2**32) < 2**31:
+        if (passed := (index - self.clock) % 2**32) < 2**31:
             self.budget.earn(passed)
-            self._clock = index
+            self.clock = index
 
-    def _open(self, number: int, concept_id: int) -> None:
-        if not (self._current and self._current.number == number):
+    def _open(self, boot: int, number: int, concept_id: int) -> None:
+        if not (self._current and (self._current.boot, self._current.number) == (boot, number)):
             self._close()
-            self.episodes.append(Episode(self._boot, number, concept_id, self.policy.windows))
+            self.episodes.append(Episode(boot, number, concept_id, self.policy.windows))
 
     def _close(self) -> None:
         """Labels that were asked for are still worth having when the condition has passed."""
-        if episode := self._current:
+        for episode in [episode for episode in self.episodes if episode.open]:
             episode.open = False
-        self.episodes = [episode for episode in self.episodes if episode.awaited][-_MOST_LATE:]
+            if not episode.awaited:
+                self.episodes.remove(episode)
 
     def _follow(self, event: Event) -> None:
         if event.kind == "reset":
-            self._boot, self._clock = event.boot, 0
+            self.boot, self.clock = event.boot, 0
             self._close()
         elif event.kind == "lost":
-            info = self.device.info()
-            self._open(info.episode, info.concept_id) if info.episode else self._close()
+            self._unsure = True
         elif event.kind == "drift":
             self._tick(event.index)
-            self._open(event.episode, event.concept_id)
+            self._open(event.boot, event.episode, event.concept_id)
         elif event.kind in ("recall", "deploy", "dismiss"):
             if self._current and self._current.number == event.episode:
                 self._close()
@@ -130,27 +160,33 @@ class Agent:
 
     def _hear(self, episode: Episode) -> bool:
         """Takes any answers, and returns whether they have all come."""
-        awaited = episode.awaited
-        question = Question(self._device_id, episode.boot, episode.number, awaited, self.model.classes)
-        answers = self.labels.answer(question)
-        for sample in awaited:
-            if (label := answers.get(sample.index)) is not None:
-                episode.labels[sample.index] = label
-                self.budget.spend(0 if label else -1)
+        awaited, everything = episode.awaited, tuple(episode.samples)
+        question = Question(self._device_id, episode.boot, episode.number, awaited, self.model.classes, everything)
+        if answers := self.labels.answer(question):
+            come = [label for sample in awaited if (label := answers.get(sample.index)) is not None]
+            self.budget.spend(-min(come.count(UNLABELLED), episode.paid))
+            episode.paid = max(0, episode.paid - len(come))
+            for sample in everything:
+                if episode.labels.get(sample.index) is None and (label := answers.get(sample.index)) is not None:
+                    episode.labels[sample.index] = label
+            self.journal.save()
         return not episode.awaited
 
     def _collect(self, episode: Episode, count: int, stride: int = 1) -> None:
-        episode.wanted = min(len(episode.samples) + count, MOST_SAMPLES)
+        episode.wanted, episode.stride = min(len(episode.samples) + count, MOST_SAMPLES), stride
         self.device.collect(count, stride)
 
     def _seek(self, episode: Episode) -> bool:
         """Asks for the labels or windows that are still needed. Returns False if there are none."""
         policy, known = self.policy, episode.known
-        guesses = [self.model.classes[sample.class_index] for sample in episode.samples]
+        names = self.model.classes  # an undo may have taken some away
+        guesses = [names[sample.class_index] for sample in episode.samples if sample.class_index < len(names)]
         goal = policy.labels_for(known, guesses, self.budget.available)
         goal += policy.first_labels * episode.failures
         missing = (goal if known else policy.first_labels) - len(known)
         if missing <= 0 or (episode.labels and not known) or len(episode.labels) >= MOST_SAMPLES // 2:
+            return False
+        if FAULT in episode.labels.values():
             return False
         asked = np.array([sample.index in episode.labels for sample in episode.samples])
         count = min(missing, self.budget.available)
@@ -164,66 +200,109 @@ class Agent:
             chosen = choose(episode.rows, asked, count)
             episode.labels.update(dict.fromkeys(episode.samples[at].index for at in chosen))
             self.budget.spend(len(chosen))
+            episode.paid += len(chosen)
             self.report(Note(f"Asked for the labels of {len(chosen)} of {len(asked)} windows."))
+            self.journal.save()
         return True
 
     def _wait(self, episode: Episode, windows: int) -> None:
         """Starts again on fresh samples, taken over about so many windows."""
-        episode.keep_last(0)
+        episode.start_again()
         self._collect(episode, self.policy.windows, max(1, windows // self.policy.windows))
 
     def _send_back(self, episode: Episode) -> bool:
         """Returns whether a stored concept has made labels needless, or may yet."""
-        likely = residence.likely_concepts(self.model, episode.concept_id, episode.rows)
+        likely = residence.likely_concepts(self.model, drifted := self._drifted(episode), episode.rows)
         if likely and (short := self.policy.patience - len(episode.samples)) > 0:
             self._collect(episode, short)
             return True
-        concept_id = residence.evicted_match(self.model, episode.concept_id, likely, episode.rows)
-        if concept_id is not None:
-            self.report(Note(f"Concept {concept_id}, which had been evicted, fits."))
+        if (concept_id := residence.evicted_match(self.model, drifted, likely, episode.rows)) is None:
+            return False
+        self.report(Note(f"Concept {concept_id}, which had been evicted, fits."))
+        try:
             self._deploy(episode, self.model, concept_id)
-        return concept_id is not None
+        except _Rejected as rejection:
+            self.report(Note(f"It could not be sent back: {rejection}", "rejected"))
+            self._try_later(episode)
+        return True
+
+    def _drifted(self, episode: Episode) -> int:
+        """The episode's concept, unless that has been taken back since."""
+        return episode.concept_id if episode.concept_id < len(self.model.concepts) else self.model.resident[-1]
 
     def _learn(self, episode: Episode) -> None:
         try:
             if episode.known:
                 self._retrain(episode)
+                return
         except _Rejected as rejection:
-            self.report(Note(f"The retrained model was not deployed: {rejection}"))
-        if episode.open and episode in self.episodes:
-            episode.failures += 1
-            patience = self.policy.windows << min(episode.failures - bool(episode.known), _MOST_DOUBLINGS)
-            self._wait(episode, patience)
-        elif episode in self.episodes:
+            self.report(Note(f"The retrained model was not deployed: {rejection}", "rejected"))
+        self._try_later(episode)
+
+    def _try_later(self, episode: Episode) -> None:
+        """Each time it waits twice as long."""
+        if not episode.open:
+            self.episodes.remove(episode)
+            return
+        doublings = episode.failures + episode.waits + (not episode.known)
+        episode.failures += bool(episode.known)
+        episode.waits += not episode.known
+        self._wait(episode, self.policy.windows << min(doublings, _MOST_DOUBLINGS))
+
+    def retire(self, episode: Episode) -> None:
+        """Its labels have been learnt. With a real fault in it, it goes on, in case the machine changes again."""
+        if episode.having(FAULT).any():
+            episode.labels.clear()
+            self._try_later(episode)
+        else:
             self.episodes.remove(episode)
 
     def _retrain(self, episode: Episode) -> None:
-        names = tuple(dict.fromkeys([*self.model.classes, *episode.known]))
-        rows, classes = episode.rows, episode.classes(names)
+        names, drifted = tuple(dict.fromkeys([*self.model.classes, *episode.known])), self._drifted(episode)
+        faulty, usable = episode.having(FAULT), ~episode.having(FAULT, UNLABELLED)
+        rows, classes = episode.rows[usable], episode.classes(names)[usable]
+        if not episode.open or faulty.any():
+            labelled = classes >= 0
+            if (known := rehearsal.knower(self.model, rows[labelled], classes[labelled])) is not None:
+                self.report(Note(f"Concept {known} already knows what these labels say."))
+                self.retire(episode)
+                return
         held_out = gate.hold_out(classes)
         try:
-            proposal = retrain(replace(self.model, classes=names), episode.concept_id, rows, classes, held_out)
-            verdict = gate.judge(self.model, episode.concept_id, proposal, rows[held_out], classes[held_out])
+            proposal = retrain(replace(self.model, classes=names), drifted, rows, classes, held_out)
+            verdict = gate.judge(self.model, drifted, proposal, rows[held_out], classes[held_out])
             smallest_changes(proposal.model, proposal.model.concepts[proposal.concept_id], roughly=True)
         except DriftletError as error:
             raise _Rejected(str(error)) from error
         if not verdict.passed:
             raise _Rejected(f"{verdict.reason}.")
+        for words, fault in (self.journal.faults() | {"a real fault": episode.rows[faulty]}).items():
+            if len(fault) and rehearsal.silences(proposal.model, proposal.concept_id, fault):
+                raise _Rejected(f"it would silence {words}; if that is no fault, undo that answer.")
         verb = "Extended" if proposal.concept_id < len(self.model.concepts) else "Learnt"
         self.report(Note(f"{verb} concept {proposal.concept_id} from {len(episode.known)} labels: {verdict.reason}."))
         self._deploy(episode, proposal.model, proposal.concept_id)
 
     def _deploy(self, episode: Episode, model: Model, concept_id: int) -> None:
-        """If the episode has ended meanwhile, the concept is only stored, to be recalled when it returns."""
+        """If the episode has ended, or holds a real fault, the concept is only stored, for the device to recall."""
         info = self.device.info()
-        ends = (info.boot, info.episode) == (episode.boot, episode.number)
+        if info.model_crc != self.crc:
+            raise ModelChangedError
+        ends = (info.boot, info.episode) == (episode.boot, episode.number) and not episode.having(FAULT).any()
         active = concept_id if ends else info.concept_id
         model = residence.touch(residence.touch(model, concept_id), active)
-        model = residence.fit_to_device(model, self.policy.concepts, info, self.model)
-        self.keep(model)
-        self.device.push(model.blob(), active, ends, base=self.model.blob())
-        self.model = model
-        self.episodes.remove(episode)
+        try:
+            model = residence.fit_to_device(model, self.policy.concepts, info, self.model)
+        except DriftletError as error:
+            raise _Rejected(str(error)) from error
+        self.journal.propose(model, episode, concept_id)
+        try:
+            self.crc = self.device.push(model.blob(), active, ends, base=self.model.blob()).model_crc
+        except RefusedError as error:
+            raise _Rejected(f"{error}.") from error
+        self.model, self._unsure = model, bool(info.episode) and not ends
+        self.retire(episode)
+        self.journal.confirm()
         self._listen(0)
 
 

@@ -9,8 +9,10 @@ from typing import Self
 
 from driftlet.agent.store import retention, tables
 from driftlet.agent.store.database import Database, Part, StoreError
+from driftlet.agent.store.deliveries import Deliveries
 from driftlet.agent.store.devices import DeviceRecord, Devices
 from driftlet.agent.store.episodes import EpisodeRecord, Episodes, SampleRecord
+from driftlet.agent.store.progress import Progress
 from driftlet.agent.store.questions import Answer, QuestionRecord, Questions
 from driftlet.agent.store.requests import Request, Requests
 from driftlet.agent.store.timeline import Alert, EventRecord, Events, LogLine, Logs, Timeline, Trend, TrendPoint
@@ -45,7 +47,9 @@ class Store(Database):
         self.log = Logs(self)
         self.trend = Trend(self)
         self.timeline = Timeline(self)
+        self.deliveries = Deliveries(self)
         self.episodes = Episodes(self)
+        self.progress = Progress(self)
         self.questions = Questions(self)
         self.versions = Versions(self)
         self.requests = Requests(self)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql, sqlite
 
 from driftlet.errors import DriftletError
 
@@ -65,6 +66,7 @@ def _prepare_sqlite(connection: Any, _: object) -> None:
 
 class Database:
     def __init__(self, place: str | os.PathLike[str], create: bool) -> None:
+        self.place = place
         self.clock: Callable[[], float] = time.time
         self._parts: dict[str, Part] = {}
         self._local = threading.local()
@@ -121,12 +123,14 @@ class Database:
         with self.transaction() as connection:
             return connection.execute(statement).rowcount
 
+    def inserter(self, table: sa.Table) -> sa.Insert:
+        """It passes over rows that repeat a unique key."""
+        return (sqlite if self._sqlite else postgresql).insert(table).on_conflict_do_nothing()
+
     def insert(self, table: sa.Table, **values: Any) -> Any:
         """Returns the new row's key, or None if it repeats a unique one."""
-        dialect = sa.dialects.sqlite if self._sqlite else sa.dialects.postgresql  # type: ignore[attr-defined]
         with self.transaction() as connection:
-            statement = dialect.insert(table).on_conflict_do_nothing().returning(*table.primary_key)
-            return connection.scalar(statement, values)
+            return connection.scalar(self.inserter(table).returning(*table.primary_key), values)
 
     def install(self, part: Part, create: bool = True) -> None:
         """Makes a feature's tables, or brings them up to date. An upgrade that fails leaves them as they were."""

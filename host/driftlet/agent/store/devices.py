@@ -67,6 +67,9 @@ class Devices(Section):
                     return record
         return self.get(str(words))
 
+    def silent_since(self, time: float) -> list[DeviceRecord]:
+        return self._database.records(DeviceRecord, devices.select().where(devices.c.last_seen.between(1, time)))
+
     def rename(self, device: str, name: str) -> None:
         if not (0 < len(name := name.strip()) <= _LONGEST_NAME and name.isprintable()):
             raise DriftletError(f"A device's name is 1 to {_LONGEST_NAME} printable characters.")

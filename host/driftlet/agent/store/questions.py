@@ -91,6 +91,28 @@ class Questions(Section):
     def update(self, question: int, **values: Any) -> None:
         self._database.change(questions.update().where(questions.c.id == question).values(**values))
 
+    def choices(self, question: QuestionRecord) -> list[str]:
+        """Its classes, and those that other answers have given its device since."""
+        given = sa.select(answers.c.label).join(questions).where(questions.c.device == question.device)
+        rows = self._database.rows(given.where(answers.c.undone.is_(None), answers.c.label != "").distinct())
+        return list(dict.fromkeys([*question.classes, *sorted(row["label"] for row in rows)]))
+
+    def faults(self, device: str) -> list[QuestionRecord]:
+        """Those whose answer is "a real fault"."""
+        query = (
+            matching(questions, device=device)
+            .join(answers)
+            .where(answers.c.kind == "fault", answers.c.undone.is_(None))
+        )
+        return self._database.records(QuestionRecord, query)
+
+    def settle(self, numbers: list[int]) -> None:
+        change = questions.update().where(questions.c.id.in_(numbers), questions.c.state == "waiting")
+        self._database.change(change.values(state="settled"))
+
+    def unsettle(self, device: str) -> None:
+        self._database.change(questions.update().filter_by(device=device, state="settled").values(state="waiting"))
+
     def answer(self, question: int, kind: str, label: str = "", *, source: str, change: bool = False) -> Answer:
         """Only with `change` does it replace another answer, which is then undone. The agent need not be running."""
         with self._database.transaction():
@@ -131,10 +153,7 @@ class Questions(Section):
             return record.normal if kind == "normal" else ""
         if not (label := " ".join(label.split())) or not label.isprintable():
             raise DriftletError("A class needs a name, in printable characters.")
-        given = sa.select(answers.c.label).join(questions).where(questions.c.device == record.device)
-        rows = self._database.rows(given.where(answers.c.undone.is_(None), answers.c.label != "").distinct())
-        known = [*record.classes, *(row["label"] for row in rows)]
-        if label not in known:
+        if label not in (known := self.choices(record)):
             label = next((name for name in known if name.casefold() == label.casefold()), label)
         check_class_names(tuple({*known, label}))
         return label

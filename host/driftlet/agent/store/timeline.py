@@ -56,7 +56,7 @@ class Alert:
     device: str | None
     time: float
     kind: str
-    """An event's kind; or note, question, answer, undo, version, offline, online or unknown-model; or a feature's."""
+    """An event's; note, question, answer, undo, rejected, version, offline, online, unknown-model; or a feature's"""
     text: str
     source: str
     """device for a copy of an event, agent, or the name of a feature."""
@@ -114,6 +114,9 @@ class Timeline(_Feed[Alert]):
     """Every event but anomalies, what the agent did, and whatever other features add."""
 
     table, kind = tables.alerts, Alert
+
+    def has(self, key: str) -> bool:
+        return bool(self._database.rows(matching(self.table, key=key)))
 
     def add(
         self,

@@ -10,6 +10,7 @@ from driftlet.agent.store.database import Section, matching
 from driftlet.agent.store.devices import Devices
 from driftlet.agent.store.requests import Requests
 from driftlet.agent.store.tables import archives, versions
+from driftlet.agent.store.timeline import Timeline
 from driftlet.errors import DriftletError
 
 if TYPE_CHECKING:
@@ -84,6 +85,19 @@ class Versions(Section):
 
     def update(self, device: str, number: int, **values: Any) -> None:
         self._database.change(versions.update().filter_by(device=device, number=number).values(**values))
+
+    def discard_drafts(self, device: str, episode: int) -> None:
+        """Those of an episode that never reached the device."""
+        self._database.change(versions.delete().filter_by(device=device, episode=episode, deployed=None))
+
+    def mark_running(self, device: str, owner: str, number: int) -> None:
+        devices = Devices(self._database)
+        with self._database.transaction():
+            if devices.get(device).version != number:
+                text = f"The device runs version {number}: {self.get(device, number).reason}."
+                Timeline(self._database).add(device, "version", text, detail={"version": number})
+            devices.update(device, owner, version=number)
+            self.update(device, number, deployed=self._database.clock())
 
     def deploy(self, device: str, number: int) -> int:
         """Asks the agent to put this version on the device, whatever that runs. Returns the request's id."""

@@ -1,0 +1,142 @@
+"""Telling the user: urgent entries of the timeline go to commands and webhooks, at least once."""
+
+import hashlib
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import urllib.error
+import urllib.parse
+import urllib.request
+from collections.abc import Mapping, Sequence
+from http.client import HTTPException
+from typing import Any, Protocol
+
+from driftlet.agent.store import Alert, Store
+from driftlet.agent.wording import iso
+from driftlet.errors import DriftletError
+
+TIMEOUT = 30.0
+RETRIES = (5, 30, 120, 600, 1800, 3600, 7200, 14_400, 28_800)
+"""Seconds between tries. After the last, the alert stays on the timeline only."""
+
+
+class Channel(Protocol):
+    name: str
+    """The same at every start, and with no secret in it."""
+
+    def send(self, record: Mapping[str, Any]) -> None:
+        """Raises `DriftletError` to have it tried again."""
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(os.fsencode(text)).hexdigest()[:8]
+
+
+class Command:
+    """A program and its arguments, split as a shell would, but run without one. It gets JSON as its input."""
+
+    def __init__(self, line: str, timeout: float = TIMEOUT) -> None:
+        try:
+            self._words = (
+                [word.strip('"') for word in shlex.split(line, posix=False)] if os.name == "nt" else shlex.split(line)
+            )
+        except ValueError as error:
+            raise DriftletError(f"The command {line!r} cannot be split into words: {error}.") from error
+        if not (self._words and shutil.which(self._words[0])):
+            raise DriftletError(f"The command {line!r} names no program that can be run; check its path.")
+        self.name, self._timeout = f"command {self._words[0]} ({_digest(line)})", timeout
+
+    def run(self, record: Mapping[str, Any]) -> str:
+        """Returns what it printed. The record's plain fields are also in its environment, as DRIFTLET_KIND and so on."""
+        fields = {
+            f"DRIFTLET_{name.upper()}": str(value)
+            for name, value in record.items()
+            if isinstance(value, str | int | float)
+        }
+        try:
+            done = subprocess.run(
+                self._words,
+                input=json.dumps(record) + "\n",
+                env=os.environ | fields,
+                capture_output=True,
+                encoding="utf-8",
+                errors="replace",
+                timeout=self._timeout,
+            )
+        except subprocess.TimeoutExpired as error:
+            raise DriftletError(f"it took over {self._timeout:g} s") from error
+        except OSError as error:
+            raise DriftletError(str(error)) from error
+        if done.returncode:
+            raise DriftletError(f"exit status {done.returncode} {done.stderr.strip()[-200:]}".strip())
+        return done.stdout
+
+    def send(self, record: Mapping[str, Any]) -> None:
+        self.run(record)
+
+
+class _NoRedirects(urllib.request.HTTPRedirectHandler):
+    """Following one would turn the POST into a GET, and lose the alert."""
+
+    def redirect_request(self, *arguments: Any, **options: Any) -> None:
+        return None
+
+
+class Webhook:
+    """POSTs JSON. Any 2xx status counts as delivered."""
+
+    def __init__(self, url: str, timeout: float = TIMEOUT) -> None:
+        try:
+            parts = urllib.parse.urlsplit(url)
+            sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        except ValueError:
+            sound = False
+        if not sound or not url.isascii() or not url.isprintable() or " " in url or parts.username:
+            raise DriftletError("A webhook is a URL such as https://HOST/PATH, with no spaces and no user name.")
+        self.name, self._url, self._timeout = f"webhook at {parts.hostname} ({_digest(url)})", url, timeout
+
+    def send(self, record: Mapping[str, Any]) -> None:
+        headers = {"Content-Type": "application/json", "User-Agent": "driftlet"}
+        request = urllib.request.Request(self._url, json.dumps(record).encode(), headers)
+        try:
+            urllib.request.build_opener(_NoRedirects).open(request, timeout=self._timeout).close()
+        except urllib.error.HTTPError as error:
+            error.close()
+            raise DriftletError(f"status {error.code}") from error
+        except (OSError, HTTPException) as error:
+            raise DriftletError(str(getattr(error, "reason", error))) from error
+
+
+def alert_record(alert: Alert, name: str | None) -> dict[str, Any]:
+    """For JSON. `text` stands alone, since chat services show only that."""
+    return {
+        "id": alert.id,
+        "time": iso(alert.time),
+        "kind": alert.kind,
+        "device": alert.device,
+        "name": name,
+        "text": f"{name}: {alert.kind}: {alert.text}" if name else f"{alert.kind}: {alert.text}",
+        "detail": alert.detail,
+    }
+
+
+def deliver(store: Store, channel: Channel, retries: Sequence[float] = RETRIES) -> None:
+    """Sends what is due. The try is counted first, so an alert that kills the agent is given up too."""
+    while delivery := store.deliveries.take(channel.name, 2 * TIMEOUT):
+        alert = delivery.alert
+        try:
+            if delivery.attempts > len(retries):
+                raise DriftletError("the agent stopped while it was sending")
+            channel.send(alert_record(alert, alert.device and store.devices.get(alert.device).name))
+        except DriftletError as error:
+            last = delivery.attempts >= len(retries)
+            with store.transaction():
+                store.deliveries.finish(delivery.id, None if last else retries[delivery.attempts])
+                if last or not delivery.attempts:
+                    fate = "It was given up." if last else "It will be tried again."
+                    text = f"The {alert.kind} alert did not reach the {channel.name}: {error}. {fate}"
+                    store.timeline.add(alert.device, "note", text)
+        else:
+            store.deliveries.finish(delivery.id)

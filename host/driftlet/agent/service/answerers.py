@@ -1,0 +1,179 @@
+"""Answers that nobody types at a prompt: from a file of time ranges, or from the user's command."""
+
+import logging
+import time
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from driftlet.agent.service.alerts import Command
+from driftlet.agent.service.ranges import Range, read_ranges
+from driftlet.agent.store import DeviceRecord, QuestionRecord, Store, StoreError
+from driftlet.agent.wording import iso
+from driftlet.errors import DriftletError
+
+_WORDS = {
+    "normal": ("normal", "normal now", "this is normal now"),
+    "fault": ("fault", "real fault", "a real fault", "keep alarming", "a real fault: keep alarming"),
+    "skip": ("skip", "unknown", "don't know", "?"),
+}
+_COVERED = 0.5
+_AGREED = 0.9
+_EVERY = 10_000
+_LONGEST_PAUSE = 3600
+
+
+def understand(words: str, classes: Sequence[str]) -> tuple[str, str]:
+    """An answer's kind and label. The name of a class comes before any other meaning.
+
+    >>> understand("Keep  alarming", ["worn"]), understand("fault", ["ok", "fault"])
+    (('fault', ''), ('class', 'fault'))
+    """
+    key = " ".join(words.casefold().split())
+    if key not in (name.casefold() for name in classes):
+        for kind, spellings in _WORDS.items():
+            if key in spellings:
+                return kind, ""
+    return "class", words
+
+
+def question_record(store: Store, question: QuestionRecord) -> dict[str, Any]:
+    """For JSON."""
+    answer = store.questions.standing(question.id)
+    return asdict(question) | {
+        "name": store.devices.get(question.device).name,
+        **{name: iso(getattr(question, name)) for name in ("asked", "start", "end")},
+        "spans": [[iso(start), iso(end)] for start, end in question.spans],
+        "answer": answer
+        and {"kind": answer.kind, "label": answer.label, "source": answer.source, "time": iso(answer.time)},
+    }
+
+
+def _offer(store: Store, question: QuestionRecord, kind: str, label: str, source: str) -> bool:
+    """It never overrules another source, nor gives again the answer that someone has just undone."""
+    with store.transaction():
+        if past := store.questions.history(question.id):
+            last = past[-1]
+            same = last.kind == kind and (
+                kind != "class" or last.label.casefold() == " ".join(label.casefold().split())
+            )
+            if same or (last.source != source and not last.undone):
+                return False
+        store.questions.answer(question.id, kind, label, source=source, change=True)
+        return True
+
+
+def _verdict(store: Store, question: QuestionRecord, ranges: Sequence[Range]) -> tuple[str, str] | str | None:
+    """The answer of the ranges that cover a stretch; or why they give none; or None if none comes near."""
+    if not (near := [span for span in ranges if span.start <= question.end and question.start <= span.end]):
+        return None
+    times = np.array([sample.time for sample in store.episodes.samples(question.episode, question.id)])
+    times = times[times <= question.end]
+    covers: dict[tuple[str, str], np.ndarray] = {}
+    spelling: dict[tuple[str, str], tuple[str, str]] = {}
+    for span in near:
+        kind, label = understand(span.words, question.classes)
+        key = kind, label.casefold()
+        spelling.setdefault(key, (kind, label))
+        covers[key] = covers.get(key, False) | ((span.start <= times) & (times <= span.end))
+    if not (counts := {key: int(cover.sum()) for key, cover in covers.items() if cover.any()}):
+        return None
+    best, lines = max(counts, key=counts.__getitem__), ", ".join(str(span.line) for span in near[:5])
+    if counts[best] < _AGREED * sum(counts.values()):
+        return f"lines {lines} disagree about it"
+    return spelling[best] if counts[best] >= _COVERED * len(times) else f"line {lines} covers less than half of it"
+
+
+def answer_from_ranges(
+    store: Store, ranges: Sequence[Range], device: DeviceRecord | None = None, after: int = 0
+) -> tuple[list[int], list[str]]:
+    """Answers the questions, of one device or of all, past the id `after`. Returns them, and notes on what was left."""
+    devices, answered, notes = {record.id: record for record in store.devices.all()}, [], []
+    names = {
+        key: {name.casefold() for name in (record.id, record.name, record.port)} for key, record in devices.items()
+    }
+    if not device and len(devices) > 1 and (bare := next((span for span in ranges if not span.device), None)):
+        raise DriftletError(f"There are {len(devices)} devices, and line {bare.line} names none; add a column device.")
+    known = set().union({""}, *names.values())
+    notes += [
+        f"There is no device {name!r}."
+        for name in sorted({s.device for s in ranges if s.device.casefold() not in known})
+    ]
+    for question in store.questions.read(device.id if device else None, limit=_EVERY):
+        if question.id <= after or question.state == "settled" or question.device not in names:
+            continue
+        own = [span for span in ranges if not span.device or span.device.casefold() in names[question.device]]
+        verdict = _verdict(store, question, own)
+        try:
+            if isinstance(verdict, tuple) and _offer(store, question, *verdict, "file"):
+                answered.append(question.id)
+        except StoreError:
+            raise
+        except DriftletError as error:
+            verdict = str(error).rstrip(".")
+        if isinstance(verdict, str) and question.state == "waiting":
+            notes.append(f"Question {question.id} still waits: {verdict}.")
+    return answered, notes
+
+
+class FileAnswers:
+    """A chore. It reads the file again when that has changed and then stayed the same for one turn."""
+
+    def __init__(self, store: Store, path: Path, **reading: Any) -> None:
+        self._store, self._path, self._reading = store, path, reading
+        self._seen = self._read = self._stamp()
+        self._ranges = read_ranges(path, **reading) if self._seen else []
+        self._waiting: list[QuestionRecord] | None = None
+        self._notes: set[str] = set()
+
+    def _stamp(self) -> tuple[int, int] | None:
+        if not self._path.is_file() or not (status := self._path.stat()).st_size:
+            return None
+        return status.st_mtime_ns, status.st_size
+
+    def __call__(self) -> None:
+        before, self._seen = self._seen, self._stamp()
+        if self._seen != before:
+            return  # a line that is half written would be a wrong label
+        if self._seen != self._read:
+            self._ranges = read_ranges(self._path, **self._reading) if self._seen else []
+            self._read, self._waiting = self._seen, None
+        if (waiting := self._store.questions.read(state="waiting")) != self._waiting:
+            after = 0 if self._waiting is None else min((question.id - 1 for question in waiting), default=2**62)
+            notes = set(answer_from_ranges(self._store, self._ranges, after=after)[1])
+            for note in sorted(notes - self._notes):
+                logging.getLogger("driftlet.agent").warning("%s: %s", self._path, note)
+            self._waiting, self._notes = waiting, notes
+
+
+class CommandAnswers:
+    """A chore. The command gets a question as JSON, and prints an answer, or nothing to be asked again later."""
+
+    def __init__(self, store: Store, command: Command, pause: float = 10) -> None:
+        self._store, self._command, self._pause = store, command, pause
+        self._next: dict[int, tuple[float, float]] = {}
+        """When to ask again, and the pause after that."""
+
+    def __call__(self) -> None:
+        waiting = self._store.questions.read(state="waiting")
+        self._next = {question.id: self._next.get(question.id, (0, self._pause)) for question in waiting}
+        for question in waiting:
+            due, pause = self._next[question.id]
+            if due > time.monotonic():
+                continue
+            self._next[question.id] = time.monotonic() + pause, min(2 * pause, _LONGEST_PAUSE)
+            record = question_record(self._store, question)
+            try:
+                if words := self._command.run(record).strip():
+                    if "\n" in words:
+                        raise DriftletError("it printed several lines, and an answer is one")
+                    _offer(self._store, question, *understand(words, question.classes), "command")
+            except StoreError:
+                raise
+            except DriftletError as error:
+                raise DriftletError(
+                    f"The {self._command.name} gave no answer to question {question.id}: {error}"
+                ) from error

@@ -1,0 +1,254 @@
+"""Looking after whichever device is at the end of one connection, through failures of the link and of the store."""
+
+import contextlib
+import secrets
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+from driftlet.agent.labels import LabelSource
+from driftlet.agent.loop import Agent, ModelChangedError
+from driftlet.agent.policy import Policy
+from driftlet.agent.service import lineage
+from driftlet.agent.service.asking import FEWEST_TO_GROUP, People
+from driftlet.agent.service.backlog import MOST_EVENTS, Backlog
+from driftlet.agent.service.journal import Restart, StoreJournal
+from driftlet.agent.service.recorder import Recorder
+from driftlet.agent.store import Request, Store, StoreError, Version
+from driftlet.device import Device, LinkError, RefusedError
+from driftlet.errors import DriftletError
+from driftlet.model import Model
+
+
+@dataclass(frozen=True)
+class Options:
+    """Times are in seconds."""
+
+    labels: LabelSource | None = None
+    """Asked about windows, on each device's own thread, in place of people."""
+    budget: int | None = None
+    """The most labels that a device may ever ask for."""
+    policy: Policy | None = None
+    """By default, what suits the model's sensor."""
+    patience: float = 120
+    """For an episode's other answers, once one has come."""
+    lease: float = 10
+    """After which the devices of an agent that died may be taken over."""
+    status_period: float = 0.5
+    offline_after: float = 60
+    """Of silence, before an alert."""
+    keep_days: float = 90
+
+
+class Keeper:
+    """`connect` opens a `Device`, on any transport. Call `step` again and again, from one thread at a time.
+
+    After any failure the loop is made anew from the store, just as after a crash.
+    """
+
+    def __init__(self, folder: Path, store: Store, name: str, connect: Callable[[], Device], options: Options) -> None:
+        self.name, self._folder, self._store, self._connect, self._options = name, folder, store, connect, options
+        self.owner = secrets.token_hex(8)
+        self.wanted = threading.Event()
+        """Set it when a request may be waiting."""
+        self.device: Device | None = None
+        self.answered = False
+        """A device has, at some time."""
+        self._backlogs: dict[str, Backlog] = {}
+        self._recorder: Recorder | None = None
+        self._agent: Agent | None = None
+        self._ready = False
+        self._next_status = 0.0
+
+    def step(self, timeout: float = 0) -> None:
+        """Raises `DriftletError` for what went wrong. The next call tries again."""
+        try:
+            self._step(timeout)
+        except (Restart, ModelChangedError):
+            self._ready = False
+        except StoreError:
+            self._ready = False
+            self._hold_on()
+            raise
+        except Exception as error:
+            self.close(str(error))
+            raise
+
+    def close(self, problem: str = "the agent has stopped") -> None:
+        """Frees the port and the device."""
+        device, recorder = self.device, self._recorder
+        self.device = self._recorder = self._agent = None
+        self._ready = False
+        if device:
+            with contextlib.suppress(DriftletError):
+                device.close()
+        if recorder:
+            with contextlib.suppress(DriftletError):
+                self._store.devices.update(recorder.device, self.owner, owner=None, state="offline", problem=problem)
+
+    def _hold_on(self) -> None:
+        """While the store fails, events wait here: the device has room for only a few."""
+        if self.device and self._recorder and len(self._recorder.backlog.events) < MOST_EVENTS:
+            try:
+                self._recorder.backlog.stamp(self.device.poll(), self._store.clock())
+            except LinkError as error:
+                self.close(str(error))
+
+    def _step(self, timeout: float) -> None:
+        device = self.device = self.device or self._connect()
+        self.answered = True
+        recorder = self._recorder = self._recorder or self._claim(device)
+        if not self._ready or self.wanted.is_set():
+            self.wanted.clear()
+            self._begin(device, recorder)
+        if self._agent:
+            self._agent.step(timeout)
+        else:
+            self._watch(device, recorder, timeout)
+        if time.monotonic() >= self._next_status:
+            self._note_status(device, recorder)
+
+    def _claim(self, device: Device) -> Recorder:
+        store, device_id = self._store, device.info().device_id
+        with store.transaction():
+            if not store.devices.claim(device_id, self.owner, self._options.lease):
+                raise DriftletError(
+                    f"Device {device_id} is being looked after on {store.devices.get(device_id).port}; waiting for it. "
+                    "If this is another board, give each its own device_id."
+                )
+            last = store.devices.get(device_id)
+            store.devices.update(device_id, self.owner, port=self.name)
+            if store.timeline.has(offline_key(device_id, last.last_seen)):
+                text = f"The device is back, on {self.name}."
+                store.timeline.add(device_id, "online", text, urgent=True, key=f"online {device_id} {last.last_seen}")
+        backlog = self._backlogs.setdefault(device_id, Backlog())
+        backlog.connect(device, store.clock(), last.info, last.last_seen)
+        return Recorder(store, device_id, self.owner, backlog)
+
+    def _begin(self, device: Device, recorder: Recorder) -> None:
+        """Finds out what the device runs, does what was requested, and sets the loop going."""
+        self._ready = False
+        self._start_loop(device, recorder)
+        requests = self._store.requests.waiting(recorder.device)
+        for request in requests:
+            self._serve(device, recorder, request)
+        if self._forget(device, recorder) or requests:
+            self._start_loop(device, recorder)
+        self._ready, self._next_status = True, 0
+
+    def _start_loop(self, device: Device, recorder: Recorder) -> None:
+        store, options, self._agent = self._store, self._options, None
+        self._info = info = device.info()
+        version = (
+            None if info.source == "none" else lineage.recognise(store, self._folder, recorder.device, info.model_crc)
+        )
+        if not version:
+            self._classes = [] if info.source == "none" else device.class_names()
+            self._only_watch(recorder)
+            return
+        with recorder.transaction(problem="", info=asdict(info), last_seen=store.clock()):
+            if version.deployed is not None and version.number != store.devices.get(recorder.device).version:
+                store.versions.mark_running(recorder.device, self.owner, version.number)
+        model = store.versions.model(recorder.device, version.number)
+        self._journal = journal = StoreJournal(recorder, version, model)
+        policy = options.policy or Policy.for_sensor(model.sensor, options.budget)
+        if not (options.policy or options.labels):
+            policy = replace(policy, windows=max(policy.windows, FEWEST_TO_GROUP))
+        self._agent = Agent(
+            model, device, options.labels or People(journal, options.patience), policy, journal.report, journal
+        )
+
+    def _only_watch(self, recorder: Recorder) -> None:
+        info = self._info
+        runs = "no model" if info.source == "none" else f"model {info.model_crc:08x}, which the agent does not know"
+        problem = f"It runs {runs}, so it is only watched. `driftlet versions MODEL --deploy current` replaces that."
+        with recorder.transaction(problem=problem, version=None):
+            key = f"unknown {recorder.device} {info.model_crc} {info.boot}"
+            self._store.timeline.add(recorder.device, "unknown-model", problem, urgent=True, key=key)
+
+    def _watch(self, device: Device, recorder: Recorder, timeout: float) -> None:
+        recorder.backlog.stamp(device.poll(timeout), self._store.clock())
+        if recorder.backlog.events or recorder.backlog.lines:
+            events = recorder.unheard()
+            with recorder.storing(events, None, None):
+                self._ready = not any(event.kind == "reset" for event in events)
+            device.acknowledge()
+
+    def _note_status(self, device: Device, recorder: Recorder) -> None:
+        agent, status = self._agent, None
+        if agent:
+            self._journal.save()
+            if agent.crc != self._info.model_crc:
+                self._info = device.info()
+        if self._info.source != "none":
+            with contextlib.suppress(RefusedError):  # it has restarted with no model, as the next poll will say
+                status = device.status()
+                recorder.backlog.clock.mark(status.index, self._store.clock())
+        info = self._info
+        model = agent.model if agent else None
+        recorder.note_status(info, status, model.classes if model else self._classes, model)
+        self._next_status = time.monotonic() + self._options.status_period
+
+    def _serve(self, device: Device, recorder: Recorder, request: Request) -> None:
+        """Each kind may safely be done again, should the agent die before it has said that it is done."""
+        store, result, failed = self._store, "Done.", False
+        try:
+            if request.kind == "relabel":
+                with recorder.transaction():
+                    lineage.relabel(store, request.arguments["question"])
+                result = self._forget(device, recorder) or result
+            elif request.kind == "deploy":
+                result = self._install(
+                    device, recorder, store.versions.get(recorder.device, request.arguments["version"])
+                )
+            else:
+                raise DriftletError(f"This agent does not know the request {request.kind!r}; upgrade driftlet.")
+        except (StoreError, LinkError):
+            raise
+        except DriftletError as error:
+            result, failed = str(error), True
+        with recorder.transaction():
+            store.requests.finish(request.id, result, failed)
+            if failed:
+                store.timeline.add(recorder.device, "rejected", result, urgent=True)
+
+    def _forget(self, device: Device, recorder: Recorder) -> str | None:
+        """A withdrawn version does not stay, even if the device comes back to it by a rollback of its own."""
+        line = lineage.ancestry(self._store, recorder.device, self._store.devices.get(recorder.device).version)
+        if not (line and line[0].withdrawn):
+            return None
+        if not (sound := next((version for version in line if not version.withdrawn), None)):
+            raise DriftletError(
+                "No version from before that answer is kept; deploy one with `driftlet versions MODEL`."
+            )
+        return self._install(device, recorder, sound)
+
+    def _install(self, device: Device, recorder: Recorder, version: Version) -> str:
+        """An open episode goes on: only labels end one."""
+        store = self._store
+        if version.withdrawn:
+            raise DriftletError(f"Version {version.number} was not deployed: it holds an answer that was undone.")
+        with recorder.transaction():
+            running = store.devices.get(recorder.device).version
+        if (info := device.info()).model_crc != version.crc or info.source == "none":
+            model, base = store.versions.model(recorder.device, version.number), None
+            if running is not None:
+                base = store.versions.model(recorder.device, running)
+            device.push(
+                model.blob(), _start_at(model, base, info.concept_id), False, base=base.blob() if base else None
+            )
+        with recorder.transaction():
+            store.versions.mark_running(recorder.device, self.owner, version.number)
+        return f"The device now runs version {version.number}."
+
+
+def _start_at(model: Model, running: Model | None, active: int) -> int:
+    """The concept that is active, if the new model has it too."""
+    same = running and running.features.pack() == model.features.pack() and active in model.resident
+    return active if same else model.resident[-1]
+
+
+def offline_key(device: str, last_seen: float) -> str:
+    return f"offline {device} {last_seen}"

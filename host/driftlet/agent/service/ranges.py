@@ -1,0 +1,83 @@
+"""A file of time ranges, each with what the machine was doing."""
+
+import os
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Unpack
+
+import numpy as np
+
+from driftlet.data.options import Options
+from driftlet.data.table import Table, Times, read_table
+from driftlet.data.units import words_of
+from driftlet.data.wording import listing
+from driftlet.errors import DriftletError
+
+_START = {"start", "from", "begin", "began", "started", "since", "von", "beginn"}
+_END = {"end", "to", "stop", "until", "till", "ended", "finish", "bis", "ende"}
+_LABEL = {"label", "class", "answer", "state", "condition"}
+_DEVICE = {"device", "machine"}
+_DAY = 86_400
+
+
+@dataclass(frozen=True)
+class Range:
+    start: float
+    end: float
+    """Infinite if the cell is empty: it still goes on."""
+    words: str
+    device: str
+    """A name or an id; empty for any."""
+    line: int
+
+
+def _named(names: list[str], words: set[str]) -> str | None:
+    return next((name for name in names if words & set(words_of(name))), None)
+
+
+def _seconds(times: Times, later: float = 0) -> list[float]:
+    """Times with no offset are this computer's local ones."""
+    if times.is_utc:
+        return (times.seconds + later).tolist()
+    return [
+        np.nan if np.isnan(time) else datetime.fromtimestamp(time + later, UTC).replace(tzinfo=None).timestamp()
+        for time in times.seconds
+    ]
+
+
+def _time_columns(path: object, table: Table) -> tuple[Times, Times]:
+    names = [name for name, times in table.times.items() if times.is_date]
+    start, end = _named(names, _START), _named(names, _END)
+    if not (start or end) and len(names) == 2:
+        start, end = names
+    if start and not end and not _named([*table.text, *table.numbers, *table.times], _END):
+        return table.times[start], Times(np.full(len(table.lines), np.nan), True, True)  # every end is empty
+    if not (start and end):
+        found = listing([*table.times, *table.numbers, *table.text], 10)
+        raise DriftletError(
+            f"{path} needs columns start and end, of dates with times such as 2027-03-01 14:30; it has {found}."
+        )
+    return table.times[start], table.times[end]
+
+
+def read_ranges(path: str | os.PathLike[str], **options: Unpack[Options]) -> list[Range]:
+    """Columns start, end, label and perhaps device. Rows with no label are passed over."""
+    options["time_column"] = "none"
+    table = read_table(path, **options)
+    starts, ends = _time_columns(path, table)
+    device = _named(list(table.text), _DEVICE)
+    others = [name for name in table.text if name != device]
+    if not (label := table.label_column or _named(others, _LABEL) or (len(others) == 1 and others[0])):
+        raise DriftletError(f"{path} has no column of labels; head it with the word label.")
+    whole_days = not any(np.nansum(times.seconds % _DAY) for times in (starts, ends))
+    devices = table.text[device] if device else [""] * len(table.lines)
+    rows = zip(
+        _seconds(starts), _seconds(ends, _DAY * whole_days), table.text[label], devices, table.lines, strict=True
+    )
+    ranges = []
+    for start, end, words, name, line in rows:
+        if words and not (start <= end or (np.isnan(end) and not np.isnan(start))):
+            raise DriftletError(f"{path}: line {line} has no start, or ends before it starts.")
+        if words:
+            ranges.append(Range(start, np.inf if np.isnan(end) else end, words, name, int(line)))
+    return ranges

@@ -1,0 +1,96 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from driftlet.cli.data_options import table_options
+from driftlet.cli.store_options import store_options
+
+
+@click.command("agent")
+@store_options
+@click.option("--port", "ports", multiple=True, required=True, metavar="URL", help="Such as /dev/ttyACM0. Repeatable.")
+@click.option("--baud", type=click.IntRange(300), default=115200, show_default=True, metavar="RATE")
+@click.option("--wait", is_flag=True, help="Start even if no port can be opened yet.")
+@click.option("--dashboard", is_flag=True, help="Serve the dashboard.")
+@click.option("--listen", default="127.0.0.1:8765", show_default=True, metavar="HOST:PORT", help="For the dashboard.")
+@click.option("--labels", type=click.Path(dir_okay=False, path_type=Path), help="Answer from a file of time ranges.")
+@click.option("--label-command", metavar="COMMAND", help="Gets each question as JSON, and prints its answer.")
+@click.option("--alert-command", "commands", multiple=True, metavar="COMMAND", help="Gets each alert as JSON.")
+@click.option(
+    "--webhook",
+    "webhooks",
+    multiple=True,
+    metavar="URL",
+    envvar="DRIFTLET_WEBHOOK",
+    show_envvar=True,
+    help="Gets each alert as a JSON POST.",
+)
+@click.option("--budget", type=click.IntRange(min=0), metavar="N", help="The most labels that a device may ask for.")
+@click.option("--keep-days", type=click.IntRange(min=1), default=90, show_default=True, metavar="N", help="Of records.")
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line, for programs.")
+@table_options
+def command(
+    folder: Path,
+    place: str | None,
+    ports: tuple[str, ...],
+    baud: int,
+    wait: bool,
+    dashboard: bool,
+    listen: str,
+    labels: Path | None,
+    label_command: str | None,
+    commands: tuple[str, ...],
+    webhooks: tuple[str, ...],
+    budget: int | None,
+    keep_days: int,
+    as_json: bool,
+    reading: dict[str, Any],
+) -> None:
+    """Look after devices: hear of drift, ask for labels, retrain and update them.
+
+    It runs until it is stopped, reconnects by itself, and carries on where it was after any restart.
+    """
+    import contextlib
+    import logging
+    import os
+    import signal
+    import sys
+    import time
+
+    from driftlet.agent.service import Channel, Command, Options, Service, Webhook
+    from driftlet.agent.service.answerers import CommandAnswers, FileAnswers
+    from driftlet.agent.store import Store
+    from driftlet.cli.agent_console import TICK, Printer, converse
+    from driftlet.model import Model
+
+    Model.load(folder)
+    channels: list[Channel] = [*map(Command, dict.fromkeys(commands)), *map(Webhook, dict.fromkeys(webhooks))]
+    oracle = Command(label_command) if label_command else None
+    with contextlib.ExitStack() as stack, contextlib.suppress(KeyboardInterrupt):
+        stack.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, signal.default_int_handler))
+        store = stack.enter_context(Store(place or folder, create=True))
+        printer, ranges = Printer(store, as_json), FileAnswers(store, labels, **reading) if labels else None
+        if dashboard:
+            from driftlet.dashboard import serving
+
+            url = stack.enter_context(serving(store, listen, os.environ.get("DRIFTLET_TOKEN")))
+            click.echo(f"The dashboard is at {url}", err=True)
+        log, handler = logging.getLogger("driftlet.agent"), logging.StreamHandler()
+        log.addHandler(handler)
+        stack.callback(log.removeHandler, handler)
+        service = stack.enter_context(Service(folder, store, Options(budget=budget, keep_days=keep_days), channels))
+        service.every(TICK, "output", printer)
+        if ranges:
+            service.every(2 * TICK, str(labels), ranges)
+        if oracle:
+            service.every(TICK, oracle.name, CommandAnswers(store, oracle))
+        for port in ports:
+            service.attach_port(port, baud)
+        if not (service.await_device() or wait):
+            raise click.exceptions.Exit(1)  # each port's trouble has been printed
+        click.echo(f"Watching {', '.join(ports)}. Records are in {store.name}. Ctrl-C stops.", err=True)
+        if sys.stdin.isatty() and not as_json:
+            converse(store)
+        while True:
+            time.sleep(3600)
