@@ -49,7 +49,7 @@ class Command:
         self.name, self._timeout = f"command {self._words[0]} ({_digest(line)})", timeout
 
     def run(self, record: Mapping[str, Any]) -> str:
-        """Returns what it printed. The record's plain fields are also in its environment, as DRIFTLET_KIND and so on."""
+        """Returns what it printed. Plain fields are also in its environment, as DRIFTLET_KIND and so on."""
         fields = {
             f"DRIFTLET_{name.upper()}": str(value)
             for name, value in record.items()
