@@ -38,7 +38,8 @@ static bool has_shape(const driftlet_sensor_t *sensor, const driftlet_features_t
 static bool suits_sensor(const driftlet_t *device, const driftlet_features_t *settings) {
     uint32_t scale = driftlet_deploy_scale(&device->sensor);
     bool any_scale = device->scales || device->sensor.table || (!device->blob && !scale);
-    return has_shape(&device->sensor, settings) &&
+    uint32_t unit = device->blob ? driftlet_blob_features(device->blob)->unit : 0;
+    return has_shape(&device->sensor, settings) && (!unit || !settings->unit || unit == settings->unit) &&
            rates_agree(device->sensor.rate_millihertz, settings->rate_millihertz) &&
            (any_scale || settings->counts_per_unit == scale);
 }

@@ -20,7 +20,8 @@ typedef struct driftlet_features {
     uint32_t rate_millihertz; /* readings a second, times 1,000; 0 if unknown */
     uint32_t counts_per_unit; /* the bits of a float: counts = value * this; 0 if the data came as counts */
     uint16_t count;           /* of features */
-    uint16_t flags;
+    uint8_t flags;
+    uint8_t unit; /* a hash of the unit that the readings are in; 0 if the data named none */
 } driftlet_features_t;
 
 typedef enum driftlet_fault {

@@ -1,9 +1,8 @@
 """What is a change, how soon it is found, and what is said of it."""
 
+import driftlet
 import numpy as np
 import pytest
-
-import driftlet
 from driftlet.data import simulate
 from support.machines import at_rest, events, hum, labelled, story
 
@@ -85,10 +84,8 @@ def test_a_change_that_goes_away_is_dismissed(hum_model):
 
 @pytest.mark.parametrize("rest", ["unknown", "a mode", "a class"])
 def test_an_episode_stays_open_while_the_machine_is_off(rest):
-    spells = [("fine", hum(300))] + {"a mode": [("fine", at_rest(150))], "a class": [("Off", at_rest(150))]}.get(
-        rest, []
-    )
-    model = driftlet.fit(*labelled(*spells))
+    rests = {"unknown": [], "a mode": [("fine", at_rest(150))], "a class": [("Off", at_rest(150))]}
+    model = driftlet.fit(*labelled(("fine", hum(300)), *rests[rest]))
     worn = [hum(200, seed=seed, gain_db=5) for seed in (2, 3)]
     said = events(model, hum(100, seed=1), worn[0], at_rest(600, seed=4), worn[1], hum(200, seed=5, gain_db=11))
     assert [kind for _, kind in said[:2]] == ["drift", "escalate"]
@@ -105,7 +102,7 @@ def test_healthy_only_data_with_several_modes():
     assert events(model, speeds(1, (30, 10, 20, 10, 30))) == []
     assert events(model, np.random.default_rng(0).permutation(speeds(2, (10, 20, 30)))) == []
     for speed in (10, 20, 30):
-        index, kind = events(model, simulate.rig("damaged", speed, 30, seed=3))[0]
+        _, kind = events(model, simulate.rig("damaged", speed, 30, seed=3))[0]
         assert kind == "drift"
 
 

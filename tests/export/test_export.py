@@ -2,11 +2,11 @@ import subprocess
 from dataclasses import replace
 from pathlib import Path
 
+import driftlet
 import numpy as np
 import pytest
-
-import driftlet
 from driftlet.data import simulate
+from driftlet.device import Device
 
 CORE = Path(__file__).parents[2] / "firmware/src"
 NAMES = ('a "quote" \\', "*/ #error ??/", "größe\n%s /*")
@@ -60,3 +60,15 @@ def test_tflite_micro_gives_the_cores_bytes_on_a_trained_model(request, run_tflm
     graph, inputs = (tmp_path / "model.tflite").read_bytes(), concept.encoder.inputs(features)
     assert np.array_equal(run_tflm(graph, inputs, 1), concept.encoder.run(features))
     assert np.array_equal(run_tflm(graph, inputs, 0), concept.head.run(concept.encoder.run(features)))
+
+
+def test_a_device_refuses_a_model_in_another_unit(hum_model):
+    def blob(unit):
+        return replace(
+            hum_model, features=replace(hum_model.features, sensor=replace(hum_model.sensor, unit=unit))
+        ).blob()
+
+    with Device.in_process(blob("g")) as device:
+        with pytest.raises(driftlet.DriftletError, match="unit"):
+            device.push(blob("m/s2"), 0)
+        assert device.push(blob("G"), 0).source == "slot-0"

@@ -1,8 +1,7 @@
 """Simulated machines whose changes have a known size, and short ways to run a model on them."""
 
-import numpy as np
-
 import driftlet
+import numpy as np
 from driftlet.core.monitor import KINDS
 
 WINDOW = 256

@@ -4,10 +4,9 @@ import json
 import os
 from pathlib import Path
 
+import driftlet
 import numpy as np
 import pytest
-
-import driftlet
 from driftlet.data import join, simulate
 from support.machines import story
 

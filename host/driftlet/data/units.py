@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+import zlib
 
 FULL_SCALE = "full scale"
 """The unit of a sound file."""
@@ -84,6 +85,15 @@ def conversion(unit: str, wanted: str) -> tuple[float, float] | None:
         return None
     size = _UNITS[wanted][1]
     return _UNITS[unit][1] / size, (_ZEROS.get(unit, 0) - _ZEROS.get(wanted, 0)) / size
+
+
+def unit_tag(unit: str | None) -> int:
+    """One byte that is the same for all spellings of a unit, so that a device can tell two units apart; 0 for none.
+
+    >>> unit_tag("m/s²") == unit_tag("ms-2") != unit_tag("g")
+    True
+    """
+    return 1 + zlib.crc32(str(_UNITS.get(_plain(unit), _plain(unit))).encode()) % 255 if unit else 0
 
 
 def split_unit(heading: str) -> tuple[str, str | None]:

@@ -8,7 +8,7 @@ EXPLANATIONS = {
     "crc": "the model's bytes are damaged; try again",
     "ram": "the model needs more RAM than the firmware gives driftlet; give it more, or train a smaller model",
     "answers": "its arithmetic does not give the model's known answers; flash it again, and check the compiler's flags",
-    "sensor": "the model was trained for other channels, another rate or another scale; flash it, or retrain",
+    "sensor": "the model was trained for other channels, another rate, unit or scale; flash it, or retrain",
     "size": "the model is larger than a flash slot; enlarge the slots, or flash the model with the firmware",
     "flash": "writing to its flash failed; check the slots' addresses",
     "state": "that makes no sense in its present state",

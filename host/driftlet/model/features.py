@@ -13,6 +13,7 @@ import numpy as np
 
 from driftlet.core.kernels import run_features
 from driftlet.data.recording import Recording, Sensor
+from driftlet.data.units import unit_tag
 from driftlet.errors import DriftletError
 from driftlet.model.columns import Column, fit_column
 
@@ -78,7 +79,7 @@ class Features(ABC):
         sensor = self.sensor
         rate = round(1000 * (sensor.rate_hz or 0))
         start = (sensor.kind == "table", len(sensor.channels), sensor.window, rate if rate < 2**32 else 0)
-        return struct.pack("<HHIIfHH", *start, sensor.counts_per_unit or 0, self.count, flags)
+        return struct.pack("<HHIIfHBB", *start, sensor.counts_per_unit or 0, self.count, flags, unit_tag(sensor.unit))
 
 
 @dataclass(frozen=True)

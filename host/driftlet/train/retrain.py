@@ -1,6 +1,7 @@
 """A new or extended concept, from the windows of an episode, of which a few are labelled."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -78,6 +79,15 @@ def _moved(rows: np.ndarray, move: np.ndarray) -> np.ndarray:
     return (rows + move).clip(-32768, 32767).astype(np.int16)
 
 
+def _claimed(rows: np.ndarray, owner: Mode, modes: Sequence[Mode]) -> np.ndarray:
+    """Whether each row lies within a mode of another class than its `owner`'s."""
+    inside = np.zeros(len(rows), bool)
+    for mode in modes:
+        if mode.class_index != owner.class_index:
+            inside |= mode.trace(rows).energy <= mode.limits.energy
+    return inside
+
+
 def _guesses(model: Model, concept_id: int, modes: list[Mode]) -> list[Group]:
     """What other concepts suggest: their exemplars as they are, and moved as the labelled classes have moved."""
     groups, taken = [], Counter[int]()
@@ -99,10 +109,8 @@ def _guesses(model: Model, concept_id: int, modes: list[Mode]) -> list[Group]:
             elif moves and taken[old.class_index] == 1:
                 guesses.append(_moved(old.exemplars, np.mean(list(moves.values()), axis=0)))
             for rows in guesses:
-                free = np.ones(len(rows), bool)
-                for mode in modes:
-                    if mode.class_index != old.class_index:
-                        free &= mode.trace(rows).energy > mode.limits.energy
+                # A guess gives way to another class's labels, unless the two classes have always overlapped.
+                free = ~_claimed(rows, old, modes) | _claimed(old.exemplars, old, concept.modes)
                 if free.any():
                     groups.append(Group.of(old, rows[free], _GUESS_WEIGHT))
     return groups
