@@ -71,4 +71,4 @@ def replay(
     """Runs the whole loop on `stream`, whose labels only answer the agent's questions and score the result."""
     model = replace(model, settings=replace(model.settings, detector=detector or model.settings.detector))
     recording = _recording(stream, labels, like=model.sensor, **reading)
-    return _replay.replay(model, recording, Policy.for_sensor(model.sensor, budget), label_delay=label_delay)
+    return _replay.replay(model, recording, Policy.for_model(model, budget), label_delay=label_delay)

@@ -46,12 +46,6 @@ def _by_luck(right: int, classes: np.ndarray) -> float:
     return sum(math.comb(count, k) * chance**k * (1 - chance) ** (count - k) for k in range(right, count + 1))
 
 
-def _forgets(old: Concept, new: Concept) -> bool:
-    rows = np.vstack([mode.exemplars for mode in old.modes])
-    classes = np.concatenate([np.full(len(mode.exemplars), mode.class_index) for mode in old.modes])
-    return bool(np.mean(new.classify(rows) == classes) < np.mean(old.classify(rows) == classes) - _SLIP)
-
-
 def judge(model: Model, active_id: int, proposal: Proposal, rows: np.ndarray, classes: np.ndarray) -> Verdict:
     """`rows` and `classes` are held out. Better means more of them right, or as many right and a closer fit."""
     if not len(rows):
@@ -65,6 +59,6 @@ def judge(model: Model, active_id: int, proposal: Proposal, rows: np.ndarray, cl
     if after <= before and not (level and _misfit(new, rows, classes) < _misfit(old, rows, classes)):
         return Verdict(False, f"{score}, which is no better")
     for earlier, later in zip(model.concepts, proposal.model.concepts, strict=False):
-        if later is not earlier and _forgets(earlier, later):
+        if later is not earlier and later.exemplar_accuracy(earlier) < earlier.exemplar_accuracy() - _SLIP:
             return Verdict(False, f"it does worse on what concept {earlier.id} knew")
     return Verdict(True, score)

@@ -61,7 +61,7 @@ class Agent:
     ) -> None:
         self.model, self.device, self.labels, self.report = model, device, labels, report
         self.journal = journal or Journal()
-        self.policy = policy or Policy.for_sensor(model.sensor)
+        self.policy = policy or Policy.for_model(model)
         self.budget = Budget(self.policy)
         self.episodes: list[Episode] = []
         info = device.info()

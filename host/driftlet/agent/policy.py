@@ -7,10 +7,12 @@ from typing import Self
 
 import numpy as np
 
-from driftlet.data import Sensor
+from driftlet.model import Model
 from driftlet.train.clusters import thin
 
 _MOST_STRATA = 8
+_APART = 0.9
+"""The accuracy from which classes count as lying apart."""
 
 
 def _changes(series: Sequence[object]) -> int:
@@ -42,9 +44,10 @@ class Policy:
     """The most that a device holds."""
 
     @classmethod
-    def for_sensor(cls, sensor: Sensor, budget: int | None = None) -> Self:
-        """A signal's windows are many and noisy; a table's rows are scarce, and each says more."""
-        if sensor.kind == "signal":
+    def for_model(cls, model: Model, budget: int | None = None) -> Self:
+        """Signals are noisy, and so are classes that overlap. Where a table's classes lie apart, a few rows will do."""
+        first = model.concepts[0]
+        if model.sensor.kind == "signal" or len(first.verified) == 1 or first.exemplar_accuracy() < _APART:
             return cls(budget=budget)
         return cls(
             windows=6,

@@ -69,7 +69,7 @@ def compare_alternatives(
 
     def ours(supply: Supply, most: int | None) -> Standing:
         begun = time.process_time()
-        result = replay(model, course.stream.recording(sensor), Policy.for_sensor(sensor, most))
+        result = replay(model, course.stream.recording(sensor), Policy.for_model(model, most))
         pace = 1e6 * (time.process_time() - begun) / count
         accuracy = float(np.mean(np.array(result.predictions) == course.stream.labels))
         memory = result.model.ram + len(result.model.blob())

@@ -45,6 +45,11 @@ class Concept:
         """The class index of each row, as the device computes it."""
         return self.head.run(self.encoder.run(features)).argmax(axis=1)
 
+    def exemplar_accuracy(self, teacher: "Concept | None" = None) -> float:
+        """On its own exemplars, or on those of `teacher`."""
+        modes = (teacher or self).modes
+        return float(np.concatenate([self.classify(mode.exemplars) == mode.class_index for mode in modes]).mean())
+
     def strangeness(self, features: np.ndarray) -> np.ndarray:
         """Each row's squared distance from the nearest mode of its class, where 1 is usual; inf if it has no mode."""
         classes, least = self.classify(features), np.full(len(features), np.inf)

@@ -153,7 +153,7 @@ class Keeper:
                 store.versions.mark_running(recorder.device, self.owner, version.number)
         model = store.versions.model(recorder.device, version.number)
         self._journal = journal = StoreJournal(recorder, version, model)
-        policy = options.policy or Policy.for_sensor(model.sensor, options.budget)
+        policy = options.policy or Policy.for_model(model, options.budget)
         if not (options.policy or options.labels):
             policy = replace(policy, windows=max(policy.windows, FEWEST_TO_GROUP))
         self._agent = Agent(

@@ -68,7 +68,7 @@ def command(
         if news["kind"] != "anomaly" or anomalies <= _MOST_ANOMALIES:
             echo_event(news)
 
-    policy = Policy.for_sensor(model.sensor, budget)
+    policy = Policy.for_model(model, budget)
     result = replay(replace(model, settings=settings), recording, policy, label_delay=label_delay, watch=watch)
     if output:
         result.model.save(output)
