@@ -36,7 +36,7 @@ class Detector(Protocol):
 class D3:
     """The discriminative drift detector (Gözüaçik et al., 2019): can a linear model tell new rows from old?
 
-    It starts with the training rows as its old ones. After each test it slides on by `step`, by default all of `new`.
+    It starts with `known` rows as its old ones. After each test it slides on by `step`, by default all of `new`.
     """
 
     def __init__(self, known: np.ndarray, old: int, new: int, auc: float, step: int | None = None) -> None:

@@ -27,6 +27,8 @@ class Case:
     training: Piece
     lesson: Piece
     """The second condition's training third."""
+    interval: Piece
+    """The first condition's tuning third, which leads up to the scored streams."""
     tuning: list[Stream]
     scored: list[Stream]
 
@@ -90,5 +92,6 @@ def build_cases(
         tuning = [stream for stream in build_streams(before, after, "tune", random) if stream.kind != "sudden"]
         scored = build_streams(before, after, "score", random)
         name = f"{before.name} to {after.name}"
-        cases.append(Case(name, models[first], training, training_piece(after, seed), tuning, scored))
+        lesson, interval = training_piece(after, seed), third(before, "tune", random)
+        cases.append(Case(name, models[first], training, lesson, interval, tuning, scored))
     return cases

@@ -131,7 +131,7 @@ def conditions_of(recordings: Sequence[tuple[str, Recording]]) -> Conditions:
                 f"{condition.name} has {count} usable {unit}, and training, tuning and scoring need "
                 f"{FEWEST_IN_CONDITION}; record for longer{', or give a shorter --window' * (unit == 'windows')}."
             )
-    notes.append(f"Conditions: {listing([condition.name for condition in each])}. Classes: {listing(shared)}.")
+    notes.append(f"Conditions: {listing([condition.name for condition in each])}. Classes: {listing(shared, 12)}.")
     if len(each) == 1:
         each += _simulated(each[0], first.sensor)
         notes.append(

@@ -46,7 +46,8 @@ def explanation(comparison: Comparison) -> list[str]:
         f"{'simulated ' * comparison.simulated}changes. Every detector but the first had {comparison.trials} trials of "
         "tuning, on earlier windows.",
         "MDR is the share of changes missed, and MTD the mean number of windows until a change was found. Labels are "
-        "those read in one stream. The steady streams hold a few knocks, and no change.",
+        "those read in one stream. The steady streams hold a few knocks, and no change. Memory is flash and RAM on a "
+        "device for driftlet and the paper's detector, and Python's peak, refitting included, for the others.",
         f"From features to alarm, driftlet (in C, with its networks) is {faster['tuned_d3']:,.0f} times as fast as the "
         f"tuned D3 (scikit-learn), and {faster['sliding_d3']:,.0f} times as fast as a D3 that refits at every window.",
     ]

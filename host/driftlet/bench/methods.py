@@ -150,14 +150,15 @@ def _classified(case: Case, rows: np.ndarray, labels: np.ndarray, alarms: list[i
 @dataclass(frozen=True)
 class InPython(Method):
     make: Callable[..., Detector]
-    """From the training features, and the values."""
+    """From the features that come before a stream, and the values."""
 
     def rehearse(self, case: Case, values: Values) -> Iterator[list[int]]:
         detector = self.make(case.known, **values)
         return (alarms_of(deepcopy(detector), rows) for rows in case.tuning_features)
 
     def run(self, case: Case, stream: Stream, values: Values) -> Run:
-        detector, rows = self.make(case.known, **values), case.features(stream.piece)
+        """It starts from the windows just before the stream, as in tuning: a gap in time would look like a change."""
+        detector, rows = self.make(case.features(case.interval), **values), case.features(stream.piece)
         begun = time.process_time()
         alarms = alarms_of(detector, rows)
         seconds = time.process_time() - begun
