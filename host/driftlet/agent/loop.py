@@ -12,7 +12,7 @@ from driftlet.agent.journal import Journal
 from driftlet.agent.labels import FAULT, LabelSource, Question
 from driftlet.agent.policy import Budget, Policy, choose
 from driftlet.data import UNLABELLED
-from driftlet.device import Device, Event, Log, RefusedError, Sample
+from driftlet.device import Device, Event, Info, Log, RefusedError, Sample
 from driftlet.errors import DriftletError
 from driftlet.model import Model
 from driftlet.train.retrain import retrain
@@ -101,9 +101,16 @@ class Agent:
             self.journal.save()
             self.device.acknowledge()
 
+    def _info(self) -> Info:
+        """Of the device and the model that this agent began with, and no other."""
+        info = self.device.info()
+        if (info.device_id, info.model_crc) != (self._device_id, self.crc):
+            raise ModelChangedError
+        return info
+
     def _find_episode(self) -> None:
         """Asks the device, when events or samples may have gone unheard."""
-        info, self._unsure = self.device.info(), False
+        info, self._unsure = self._info(), False
         if info.boot != self.boot:
             self.boot, self.clock = info.boot, 0
         self._open(info.boot, info.episode, info.concept_id) if info.episode else self._close()
@@ -285,9 +292,7 @@ class Agent:
 
     def _deploy(self, episode: Episode, model: Model, concept_id: int) -> None:
         """If the episode has ended, or holds a real fault, the concept is only stored, for the device to recall."""
-        info = self.device.info()
-        if info.model_crc != self.crc:
-            raise ModelChangedError
+        info = self._info()
         ends = (info.boot, info.episode) == (episode.boot, episode.number) and not episode.having(FAULT).any()
         active = concept_id if ends else info.concept_id
         model = residence.touch(residence.touch(model, concept_id), active)
@@ -299,6 +304,7 @@ class Agent:
         try:
             self.crc = self.device.push(model.blob(), active, ends, base=self.model.blob()).model_crc
         except RefusedError as error:
+            self._info()  # unless it was another device that refused
             raise _Rejected(f"{error}.") from error
         self.model, self._unsure = model, bool(info.episode) and not ends
         self.retire(episode)

@@ -102,6 +102,9 @@ def answer_from_ranges(
         f"There is no device {name!r}."
         for name in sorted({s.device for s in ranges if s.device.casefold() not in known})
     ]
+    notes += [
+        f"Line {span.line} has no end that can be read, so it is passed over." for span in ranges if np.isnan(span.end)
+    ]
     for question in store.questions.read(device.id if device else None, limit=_EVERY):
         if question.id <= after or question.state == "settled" or question.device not in names:
             continue

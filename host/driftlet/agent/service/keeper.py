@@ -17,7 +17,7 @@ from driftlet.agent.service.backlog import MOST_EVENTS, Backlog
 from driftlet.agent.service.journal import Restart, StoreJournal
 from driftlet.agent.service.recorder import Recorder
 from driftlet.agent.store import Request, Store, StoreError, Version
-from driftlet.device import Device, LinkError, RefusedError
+from driftlet.device import Device, Info, LinkError, RefusedError
 from driftlet.errors import DriftletError
 from driftlet.model import Model
 
@@ -112,6 +112,8 @@ class Keeper:
 
     def _claim(self, device: Device) -> Recorder:
         store, device_id = self._store, device.info().device_id
+        if not int(device_id, 16):  # its firmware gave it none, so only the port tells it from others like it
+            self._refuse_second_nameless(device_id)
         with store.transaction():
             if not store.devices.claim(device_id, self.owner, self._options.lease):
                 raise DriftletError(
@@ -127,6 +129,13 @@ class Keeper:
         backlog.connect(device, store.clock(), last.info, last.last_seen)
         return Recorder(store, device_id, self.owner, backlog)
 
+    def _refuse_second_nameless(self, device_id: str) -> None:
+        if any(known.id == device_id and known.port != self.name for known in self._store.devices.all()):
+            raise DriftletError(
+                f"A board with no id was on {self._store.devices.get(device_id).port}, and this may be another; "
+                "set device_id in its sketch, or use that port."
+            )
+
     def _begin(self, device: Device, recorder: Recorder) -> None:
         """Finds out what the device runs, does what was requested, and sets the loop going."""
         self._ready = False
@@ -140,7 +149,7 @@ class Keeper:
 
     def _start_loop(self, device: Device, recorder: Recorder) -> None:
         store, options, self._agent = self._store, self._options, None
-        self._info = info = device.info()
+        self._info = info = self._identify(device, recorder)
         version = (
             None if info.source == "none" else lineage.recognise(store, self._folder, recorder.device, info.model_crc)
         )
@@ -159,6 +168,12 @@ class Keeper:
         self._agent = Agent(
             model, device, options.labels or People(journal, options.patience), policy, journal.report, journal
         )
+
+    def _identify(self, device: Device, recorder: Recorder) -> Info:
+        """Two boards may have the same boot id, and then the link notices no swap."""
+        if (info := device.info()).device_id != recorder.device:
+            raise LinkError(f"{self.name} is now device {info.device_id}, not {recorder.device}.")
+        return info
 
     def _only_watch(self, recorder: Recorder) -> None:
         info = self._info
@@ -181,7 +196,7 @@ class Keeper:
         if agent:
             self._journal.save()
             if agent.crc != self._info.model_crc:
-                self._info = device.info()
+                self._info = self._identify(device, recorder)
         if self._info.source != "none":
             with contextlib.suppress(RefusedError):  # it has restarted with no model, as the next poll will say
                 status = device.status()
@@ -232,7 +247,7 @@ class Keeper:
             raise DriftletError(f"Version {version.number} was not deployed: it holds an answer that was undone.")
         with recorder.transaction():
             running = store.devices.get(recorder.device).version
-        if (info := device.info()).model_crc != version.crc or info.source == "none":
+        if (info := self._identify(device, recorder)).model_crc != version.crc or info.source == "none":
             model, base = store.versions.model(recorder.device, version.number), None
             if running is not None:
                 base = store.versions.model(recorder.device, running)

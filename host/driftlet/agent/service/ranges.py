@@ -18,13 +18,14 @@ _END = {"end", "to", "stop", "until", "till", "ended", "finish", "bis", "ende"}
 _LABEL = {"label", "class", "answer", "state", "condition"}
 _DEVICE = {"device", "machine"}
 _DAY = 86_400
+_UNIX = (1e9, 5e9)
 
 
 @dataclass(frozen=True)
 class Range:
     start: float
     end: float
-    """Infinite if the cell is empty: it still goes on."""
+    """NaN if the cell is empty or holds no time, and then the range covers nothing."""
     words: str
     device: str
     """A name or an id; empty for any."""
@@ -46,18 +47,20 @@ def _seconds(times: Times, later: float = 0) -> list[float]:
 
 
 def _time_columns(path: object, table: Table) -> tuple[Times, Times]:
-    names = [name for name, times in table.times.items() if times.is_date]
+    unix = {name: Times(cells, True, True) for name, cells in table.numbers.items() if _UNIX[0] < cells[0] < _UNIX[1]}
+    columns = unix | {name: times for name, times in table.times.items() if times.is_date}
+    names = list(columns)
     start, end = _named(names, _START), _named(names, _END)
     if not (start or end) and len(names) == 2:
         start, end = names
     if start and not end and not _named([*table.text, *table.numbers, *table.times], _END):
-        return table.times[start], Times(np.full(len(table.lines), np.nan), True, True)  # every end is empty
+        return columns[start], Times(np.full(len(table.lines), np.nan), True, True)  # every end is empty
     if not (start and end):
         found = listing([*table.times, *table.numbers, *table.text], 10)
         raise DriftletError(
             f"{path} needs columns start and end, of dates with times such as 2027-03-01 14:30; it has {found}."
         )
-    return table.times[start], table.times[end]
+    return columns[start], columns[end]
 
 
 def read_ranges(path: str | os.PathLike[str], **options: Unpack[Options]) -> list[Range]:
@@ -76,8 +79,8 @@ def read_ranges(path: str | os.PathLike[str], **options: Unpack[Options]) -> lis
     )
     ranges = []
     for start, end, words, name, line in rows:
-        if words and not (start <= end or (np.isnan(end) and not np.isnan(start))):
+        if words and (np.isnan(start) or end < start):
             raise DriftletError(f"{path}: line {line} has no start, or ends before it starts.")
         if words:
-            ranges.append(Range(start, np.inf if np.isnan(end) else end, words, name, int(line)))
+            ranges.append(Range(start, end, words, name, int(line)))
     return ranges

@@ -1,0 +1,3 @@
+.PHONY: bench-agent
+bench-agent: install
+	.venv/bin/python tools/bench_agent.py
