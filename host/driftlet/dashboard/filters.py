@@ -1,9 +1,9 @@
 """Times and states in words, for the templates."""
 
 import time
-from datetime import datetime
 
 from driftlet.agent.store import DeviceRecord
+from driftlet.agent.wording import clock_time
 from driftlet.data.wording import counted
 
 STATES = {
@@ -23,10 +23,6 @@ def state(device: DeviceRecord) -> str:
     return "stale" if device.stale else device.state
 
 
-def when(seconds: float) -> str:
-    return f"{datetime.fromtimestamp(seconds):%Y-%m-%d %H:%M:%S}"
-
-
 def duration(seconds: float) -> str:
     """
     >>> duration(1), duration(7300)
@@ -44,7 +40,7 @@ def ago(seconds: float) -> str:
 ALL = {
     "state": state,
     "state_words": lambda name: STATES.get(name, name),
-    "when": when,
+    "when": clock_time,
     "duration": duration,
     "ago": ago,
     "counted": counted,

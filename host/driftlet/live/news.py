@@ -2,8 +2,9 @@
 
 import time
 from dataclasses import dataclass, field
-from datetime import datetime
 from typing import Any, Literal, Protocol
+
+from driftlet.agent.wording import iso
 
 
 @dataclass(frozen=True)
@@ -17,9 +18,8 @@ class News:
     time: float = field(default_factory=time.time)
 
     def to_json(self) -> dict[str, Any]:
-        when = datetime.fromtimestamp(self.time).astimezone().isoformat(timespec="milliseconds")
         text = {} if self.type == "status" else {"text": self.text}
-        return {"time": when, "type": self.type, "device": self.device, **self.fields, **text}
+        return {"time": iso(self.time), "type": self.type, "device": self.device, **self.fields, **text}
 
 
 class Feed(Protocol):

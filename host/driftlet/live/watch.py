@@ -10,6 +10,7 @@ from driftlet.device import LinkError
 from driftlet.errors import DriftletError
 from driftlet.live.news import Feed, News
 from driftlet.live.port_feed import PortFeed
+from driftlet.live.store_feed import StoreFeed
 
 _RETRY = 0.5
 _LOOK_EVERY = 0.5
@@ -17,22 +18,16 @@ _LOOK_EVERY = 0.5
 _REMEMBERED = 256
 
 
-def _store_feed(place: str, port: str) -> Feed:
-    from driftlet.live.store_feed import StoreFeed  # SQLAlchemy is slow to start
-
-    return StoreFeed(place, port)
-
-
 def _batches(port: str, baud: int, store: str | None, channels: tuple[str, ...]) -> Generator[list[News], None, None]:
     def agent() -> tuple[str, str] | None:
         return (port, store) if store else find_agent(port)
 
     if store:
-        _store_feed(store, port).close()  # a wrong name would never come right
+        StoreFeed(store, port).close()  # a wrong name would never come right
     while True:
         try:
             found = agent()
-            feed = _store_feed(found[1], found[0]) if found else PortFeed(port, baud, channels)
+            feed: Feed = StoreFeed(found[1], found[0]) if found else PortFeed(port, baud, channels)
             with contextlib.closing(feed):
                 while agent() == found:
                     until = time.monotonic() + _LOOK_EVERY

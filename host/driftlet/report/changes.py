@@ -8,7 +8,7 @@ import numpy as np
 from driftlet.agent.replay import Replay, StreamLabels
 from driftlet.data import Recording
 from driftlet.model import Concept, Model
-from driftlet.report.spectra import known_rows
+from driftlet.report.spectra import nearest_mode
 from driftlet.train.clusters import thin
 
 _BEFORE, _AFTER = 192, 96
@@ -69,6 +69,6 @@ def examine(first: Model, stream: Recording, replay: Replay, drifts: list[dict[s
         class_index = int(np.bincount(classes[after]).argmax())
         old, new = (rows[np.searchsorted(wanted, side[classes[side] == class_index])] for side in (before, after))
         if len(old) < _FEWEST:
-            old = known_rows(concepts[event["concept"]], class_index, new)
+            old = nearest_mode(concepts[event["concept"]], class_index, new).exemplars
         changes.append(Change(event, names[class_index], old, new, rows[np.searchsorted(wanted, after)]))
     return Findings(names, truth, changes, concepts)

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import FigureBase
 from matplotlib.ticker import StrMethodFormatter
 
-from driftlet.model import Concept, Model
+from driftlet.model import Concept, Mode, Model
 from driftlet.model.features import SignalFeatures
 from driftlet.report.style import BLUE, RED, colour, label
 
@@ -65,15 +65,15 @@ def draw_modes(figure: FigureBase, model: Model, concept: Concept) -> None:
     draw_curves(figure, model, curves)
 
 
-def draw_change(figure: FigureBase, model: Model, before: np.ndarray, after: np.ndarray) -> None:
-    draw_curves(figure, model, [Curve("before", before, BLUE), Curve("after", after, RED)])
+def draw_change(figure: FigureBase, model: Model, before: np.ndarray, after: np.ndarray, name: str = "before") -> None:
+    draw_curves(figure, model, [Curve(name, before, BLUE), Curve("after", after, RED)])
 
 
-def known_rows(concept: Concept, class_index: int, rows: np.ndarray) -> np.ndarray:
-    """The exemplars of the mode that is nearest to `rows`, and of their class if the concept has it."""
+def nearest_mode(concept: Concept, class_index: int, rows: np.ndarray) -> Mode:
+    """Of that class, if the concept has it."""
     modes = [mode for mode in concept.modes if mode.class_index == class_index] or concept.modes
     usual = np.median(rows, axis=0)
-    return min(modes, key=lambda mode: float(np.linalg.norm(mode.centroid - usual))).exemplars
+    return min(modes, key=lambda mode: float(np.linalg.norm(mode.centroid - usual)))
 
 
 def draw_curves(figure: FigureBase, model: Model, curves: Sequence[Curve]) -> None:

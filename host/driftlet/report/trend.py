@@ -31,7 +31,7 @@ def draw_trend(
     usual = np.where(counts[:, None], sums / counts[:, None].clip(1), np.nan)
 
     def days(seconds: np.ndarray) -> np.ndarray:
-        return seconds / 86_400 + dates.date2num(np.datetime64(0, "s"))
+        return seconds / 86_400 + dates.date2num(np.datetime64(0, "s"))  # type: ignore[no-untyped-call]
 
     edges, lanes = days(edges), max(len(marks), 2) * 0.2
     events, evidence, severity = figure.subplots(3, sharex=True, height_ratios=[lanes, 1.1, 1.1])
@@ -42,6 +42,7 @@ def draw_trend(
         shade(axes, edges, most[:, 2] > 0, RED, 0.1)
         shade(axes, edges, counts == 0, FAINT, 0.7)
     zone = datetime.now().astimezone().tzinfo
-    locator = dates.AutoDateLocator(zone)
-    severity.xaxis.set(major_locator=locator, major_formatter=dates.ConciseDateFormatter(locator, zone))
+    locator = dates.AutoDateLocator(zone)  # type: ignore[no-untyped-call]
+    formatter = dates.ConciseDateFormatter(locator, zone)  # type: ignore[no-untyped-call]
+    severity.xaxis.set(major_locator=locator, major_formatter=formatter)
     figure.align_ylabels()

@@ -74,15 +74,16 @@ def _material(episode_id: int) -> tuple[Model, int, list[SampleRecord]]:
 @blueprint.get(f"/episodes/<{ID}:episode_id>/spectrum.svg")
 def spectrum(episode_id: int) -> Response:
     from driftlet.dashboard.plots import plot
-    from driftlet.report import spectra
+    from driftlet.report import spectra, style
 
     model, concept_id, samples = _material(episode_id)
     known = {name: index for index, name in enumerate(model.classes)}
     classes = np.array([known.get(sample.label or "", sample.class_index) for sample in samples])
     commonest = Counter(classes.tolist()).most_common(1)[0][0]
     after = np.array([sample.features for sample in samples])[classes == commonest]
-    before = spectra.known_rows(model.concepts[concept_id], commonest, after)
-    return plot(lambda figure: spectra.draw_change(figure, model, before, after), spectra.height(model))
+    mode = spectra.nearest_mode(model.concepts[concept_id], commonest, after)
+    name = f"{style.label(model.classes[mode.class_index])}, as learnt"
+    return plot(lambda figure: spectra.draw_change(figure, model, mode.exemplars, after, name), spectra.height(model))
 
 
 @blueprint.get(f"/episodes/<{ID}:episode_id>/latent.svg")

@@ -21,11 +21,13 @@ class Card:
     question: QuestionRecord
     answer: Answer | None
     device_name: str
+    choices: list[str]
 
 
 def cards(questions: list[QuestionRecord]) -> list[Card]:
     names = device_names(question.device for question in questions)
-    return [Card(one, store().questions.standing(one.id), names[one.device]) for one in questions]
+    asked = store().questions
+    return [Card(one, asked.standing(one.id), names[one.device], asked.choices(one)) for one in questions]
 
 
 @blueprint.app_context_processor

@@ -22,7 +22,7 @@ feature = Feature(blueprint, Link("Timeline", "timeline.entries", 30), Link("Tim
 
 
 def _item(alert: Alert) -> Item:
-    question = alert.detail.get("question")
+    question = alert.detail.get("question") or next(iter(alert.detail.get("questions", ())), None)
     link = url_for("questions.question", question_id=question) if isinstance(question, int) else None
     return Item(alert.time, alert.kind, alert.text, alert.device, link)
 
@@ -94,10 +94,14 @@ def picture(device_id: str) -> Response:
     from driftlet.dashboard.plots import plot
     from driftlet.report.trend import draw_trend
 
-    status, seconds = store().devices.get(device_id).status or {}, SPANS.get(request.args.get("span", ""), 86_400)
+    device, seconds = store().devices.get(device_id), SPANS.get(request.args.get("span", ""), 86_400)
     end, trend = time.time(), tables.trend.c
     query = sa.select(trend.time, trend.evidence, trend.severity, trend.drifted).where(trend.device == device_id)
     rows = store().rows(query.order_by(trend.id.desc()).limit(seconds // 20))
-    points = np.array([tuple(row.values()) for row in rows], float).reshape(-1, 4)
+    levels: list[tuple[Any, ...]] = [tuple(row.values()) for row in rows]
+    status = device.status or {}
+    if status and not device.stale:  # the present minute is not stored yet
+        levels.append((end, status["evidence"], status["severity"] or 0, status["drifted"]))
+    points = np.array(levels, float).reshape(-1, 4)
     marks = _marks(device_id, end - seconds, end)
     return plot(lambda figure: draw_trend(figure, points, marks, (end - seconds, end), status.get("unit")), 3.8)
