@@ -77,7 +77,7 @@ def test_piped_it_prints_json_lines_and_leaves_the_events_for_an_agent():
 def test_a_terminal_follows_the_device():
     pty = pytest.importorskip("pty")
     screen, terminal = pty.openpty()
-    with drifting() as firmware, open(screen, "rb", buffering=0) as output:
+    with drifting() as firmware, os.fdopen(screen, "rb", buffering=0) as output:
         command = [sys.executable, "-m", "driftlet", "monitor", "--port", firmware.url]
         with subprocess.Popen(command, stdout=terminal, env=os.environ | {"TERM": "xterm"}) as process:
             os.close(terminal)
