@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
+from driftlet.agent.health import Collector
 from driftlet.agent.labels import LabelSource
 from driftlet.agent.loop import Agent, ModelChangedError
 from driftlet.agent.policy import Policy
@@ -40,6 +41,8 @@ class Options:
     offline_after: float = 60
     """Of silence, before an alert."""
     keep_days: float = 90
+    health: bool = True
+    """Fetch each device's profiles, and check them daily."""
 
 
 class Keeper:
@@ -59,6 +62,7 @@ class Keeper:
         self._backlogs: dict[str, Backlog] = {}
         self._recorder: Recorder | None = None
         self._agent: Agent | None = None
+        self._collector: Collector | None = None
         self._ready = False
         self._next_status = 0.0
 
@@ -79,7 +83,7 @@ class Keeper:
     def close(self, problem: str = "the agent has stopped") -> None:
         """Frees the port and the device."""
         device, recorder = self.device, self._recorder
-        self.device = self._recorder = self._agent = None
+        self.device = self._recorder = self._agent = self._collector = None
         self._ready = False
         if device:
             with contextlib.suppress(DriftletError):
@@ -203,7 +207,11 @@ class Keeper:
                 recorder.backlog.clock.mark(status.index, self._store.clock())
         info = self._info
         model = agent.model if agent else None
-        recorder.note_status(info, status, model.classes if model else self._classes, model)
+        classes = model.classes if model else self._classes
+        recorder.note_status(info, status, classes, model)
+        if status and self._options.health:
+            self._collector = self._collector or Collector(self._store, recorder.device, recorder.transaction)
+            self._collector.tend(device, info, status.concept_id, classes, model)
         self._next_status = time.monotonic() + self._options.status_period
 
     def _serve(self, device: Device, recorder: Recorder, request: Request) -> None:

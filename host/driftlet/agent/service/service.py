@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Self
 
 from driftlet.agent import presence
+from driftlet.agent.health import checker
 from driftlet.agent.service.alerts import Channel, alert_record, deliver
 from driftlet.agent.service.keeper import Keeper, Options, offline_key
 from driftlet.agent.store import Alert, Store, StoreError
@@ -63,6 +64,8 @@ class Service:
         self._spawn("torch", partial(importlib.import_module, "driftlet.train.fitting"))
         self.every(_TICK, "requests", self._dispatch)
         self.every(self.options.lease / 4, "leases", self._renew)
+        if self.options.health:
+            self.every(checker.EVERY, "health", checker.Checker(self.store))
         self.every(_PRUNE_EVERY, "retention", partial(self.store.prune, self.options.keep_days))
         for channel in channels:
             self.every(_TICK, channel.name, partial(deliver, self.store, channel))

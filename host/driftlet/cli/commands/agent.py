@@ -28,6 +28,7 @@ from driftlet.cli.store_options import store_options
 )
 @click.option("--budget", type=click.IntRange(min=0), metavar="N", help="The most labels that a device may ask for.")
 @click.option("--keep-days", type=click.IntRange(min=1), default=90, show_default=True, metavar="N", help="Of records.")
+@click.option("--health/--no-health", default=True, help="Keep daily profiles, and check them.  [default: on]")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line, for programs.")
 @table_options
 def command(
@@ -44,6 +45,7 @@ def command(
     webhooks: tuple[str, ...],
     budget: int | None,
     keep_days: int,
+    health: bool,
     as_json: bool,
     reading: dict[str, Any],
 ) -> None:
@@ -79,7 +81,8 @@ def command(
         log, handler = logging.getLogger("driftlet.agent"), logging.StreamHandler()
         log.addHandler(handler)
         stack.callback(log.removeHandler, handler)
-        service = stack.enter_context(Service(folder, store, Options(budget=budget, keep_days=keep_days), channels))
+        options = Options(budget=budget, keep_days=keep_days, health=health)
+        service = stack.enter_context(Service(folder, store, options, channels))
         service.every(TICK, "output", printer)
         if ranges:
             service.every(2 * TICK, str(labels), ranges)

@@ -25,6 +25,8 @@ class Table:
     """The line of the file on which each row starts, for messages."""
     numbers: dict[str, np.ndarray]
     """float64, NaN where missing."""
+    strays: dict[str, np.ndarray]
+    """For each of `numbers`, where a cell held something else, such as a word."""
     text: dict[str, np.ndarray]
     """str objects, empty where missing. The label column is here even if it holds numbers."""
     times: dict[str, Times]
@@ -50,6 +52,10 @@ def read_table(path: str | os.PathLike[str], **options: Unpack[Options]) -> Tabl
         format=raw.format,
         lines=np.concatenate([block.lines for block in blocks]),
         numbers={name: np.concatenate([scan.values(block, name) for block in blocks]) for name in numbers},
+        strays={
+            name: np.concatenate([block.strays.get(name, np.zeros(len(block.lines), bool)) for block in blocks])
+            for name in numbers
+        },
         text={name: np.concatenate([scan.cells(block, name) for block in blocks]) for name in scan.text},
         times={
             name: Times(np.concatenate([scan.seconds(block, name) for block in blocks]), column.is_date, column.is_utc)

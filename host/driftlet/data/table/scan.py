@@ -31,6 +31,8 @@ class Block:
     numbers: dict[str, np.ndarray] = field(default_factory=dict)
     text: dict[str, np.ndarray] = field(default_factory=dict)
     times: dict[str, Readings] = field(default_factory=dict)
+    strays: dict[str, np.ndarray] = field(default_factory=dict)
+    """Where a column of numbers held something else, for the columns that did."""
 
     def select(self, rows: np.ndarray | slice) -> "Block":
         return Block(
@@ -39,6 +41,7 @@ class Block:
             {name: values[rows] for name, values in self.numbers.items()},
             {name: cells[rows] for name, cells in self.text.items()},
             {name: {order: seconds[rows] for order, seconds in each.items()} for name, each in self.times.items()},
+            {name: mask[rows] for name, mask in self.strays.items()},
         )
 
 
@@ -113,7 +116,8 @@ class Scan:
         if is_first:
             self._pair_dates_with_clocks(columns)
 
-        block, strays = Block(frame.index.to_numpy(), restarts), {}
+        block = Block(frame.index.to_numpy(), restarts)
+        strays = block.strays
         for name, column in columns.items():
             if name in self.numbers:
                 block.numbers[name], mask = self.numbers[name].read(column)

@@ -1,0 +1,199 @@
+"""Profiles from a table's numeric and categorical columns."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Unpack
+
+import numpy as np
+import pandas as pd
+
+from driftlet.data.options import Options
+from driftlet.data.table import Table, read_table
+from driftlet.data.table.cells import is_absent, number
+from driftlet.data.table.roles import find_column
+from driftlet.data.wording import counted
+from driftlet.errors import DriftletError
+from driftlet.health import periods
+from driftlet.health.profiles import OTHERS, TYPES, Column, History
+
+BINS = 24
+CATEGORIES = 48
+"""The rest share one bin."""
+MOST_PROFILES = 2_000_000
+"""Periods, times columns, times groups."""
+_TEXT = TYPES.index("text")
+_COVERED = 0.9
+
+
+@dataclass(frozen=True)
+class _Rows:
+    """Some rows of a table, and the period of each."""
+
+    table: Table
+    chosen: np.ndarray
+    period: np.ndarray
+    count: int
+
+    def has(self, name: str, like: Table) -> bool:
+        return name in (self.table.numbers if name in like.numbers else self.table.text)
+
+    def tally(self, where: np.ndarray, bins: np.ndarray | int = 0, width: int = 1) -> np.ndarray:
+        places = (self.period * width + bins)[where]
+        return np.bincount(places, minlength=self.count * width).reshape(self.count, width)
+
+
+def _kinds(values: np.ndarray) -> np.ndarray:
+    return np.where(np.isnan(values), _TEXT, values != np.rint(values))
+
+
+def _numbers(name: str, parts: list[_Rows]) -> Iterator[Column]:
+    """Half the edges follow the quantiles, and half are even, so that both the bulk and the tails have bins."""
+    columns = [part.table.numbers[name][part.chosen] for part in parts]
+    pooled = np.sort(np.concatenate([values[~np.isnan(values)] for values in columns]))
+    if len(centres := np.unique(pooled) if len(pooled) else np.zeros(1)) <= BINS:
+        edges = centres[1:]
+    else:
+        marks = np.quantile(pooled, np.linspace(0.002, 0.998, BINS // 2 + 1))
+        edges = np.union1d(marks, np.linspace(marks[0], marks[-1], BINS // 2 + 1))
+        centres = np.concatenate([edges[:1], (edges[1:] + edges[:-1]) / 2, edges[-1:]])
+    for part, values in zip(parts, columns, strict=True):
+        present, words = ~np.isnan(values), part.table.strays[name][part.chosen]
+        summary = pd.Series(values).groupby(part.period).agg(["sum", "min", "max", "nunique"])
+        summary = summary.reindex(range(part.count))
+        yield Column(
+            name,
+            tuple(centres.tolist()),
+            part.tally(present, np.searchsorted(edges, values, side="right"), len(centres)),
+            sums=summary["sum"].fillna(0).to_numpy(),
+            lowest=summary["min"].to_numpy(),
+            highest=summary["max"].to_numpy(),
+            missing=part.tally(~present)[:, 0],
+            unique=summary["nunique"].fillna(0).to_numpy(),
+            types=part.tally(present | words, _kinds(values), len(TYPES)),
+            unit=part.table.units.get(name, ""),
+        )
+
+
+def _categories(name: str, parts: list[_Rows]) -> Iterator[Column]:
+    """Letter case makes no new category."""
+    codes, spellings = pd.factorize(np.concatenate([part.table.text[name][part.chosen] for part in parts]))
+    keys = np.array([None if is_absent(cell) else cell.casefold() for cell in spellings], object)
+    folded, names = pd.factorize(keys, sort=True)
+    codes = folded[codes]
+    commonest = np.argsort(-np.bincount(codes[codes >= 0], minlength=len(names)), kind="stable")[:CATEGORIES]
+    bin_of = np.full(len(names) + 1, len(commonest))
+    bin_of[commonest] = np.arange(len(commonest))
+    labels = (*names[commonest], OTHERS)
+    kinds = _kinds(np.array([number(cell)[0] if cell[-1].isdigit() else np.nan for cell in names] + [np.nan]))
+    each = np.split(codes, np.cumsum([len(part.chosen) for part in parts])[:-1])
+    for part, own in zip(parts, each, strict=True):
+        present = own >= 0
+        pairs = np.unique(own[present] * part.count + part.period[present])
+        values, firsts = np.unique(pairs // part.count, return_index=True)
+        firsts = firsts[~np.isin(values, each[-1])] if len(parts) > 1 else firsts
+        yield Column(
+            name,
+            labels,
+            part.tally(present, bin_of[own], len(labels)),
+            missing=part.tally(~present)[:, 0],
+            unique=np.bincount(pairs % part.count, minlength=part.count),
+            unseen=np.bincount(pairs[firsts] % part.count, minlength=part.count),
+            types=part.tally(present, kinds[own], len(TYPES)),
+        )
+
+
+def _times(file: str, table: Table, zone: str | None) -> pd.DatetimeIndex:
+    if not table.time:
+        raise DriftletError(f"{file} has no column of times; name one with --time-column.")
+    return periods.localise(table.time.dates(), periods.parse_zone(zone)) if zone else table.time.dates()
+
+
+def _outline(name: str, times: pd.DatetimeIndex, length: int, last: pd.Timestamp) -> tuple[History, np.ndarray]:
+    """A history with no columns yet, and each row's period."""
+    edges = periods.edges_between(times.min(), last, length)
+    period = edges.searchsorted(times, side="right") - 1
+    rows = np.bincount(period, minlength=len(edges) - 1)
+    seconds = np.unique((times - edges[0]).total_seconds())
+    slack = (1 - _COVERED) * length + (float(np.median(np.diff(seconds))) if len(seconds) > 1 else 0)
+    partial, usual, notes = np.zeros(len(rows), bool), np.median(rows[rows > 0]), []
+    partial[0] = seconds[0] > slack
+    partial[-1] |= (edges[-1] - last).total_seconds() > (slack if rows[-1] else (1 - _COVERED) * length)
+    partial &= rows < _COVERED * max(np.quantile(rows, 0.75), 1)
+    for end, at in (("first", 0), ("last", -1)):
+        if partial[at] and rows[at]:
+            notes.append(f"The {end} period is only partly covered, so its mean and distribution are not checked.")
+    if not edges.tz and length < periods.DAY:
+        hour = usual * min(periods.HOUR / length, 1)
+        odd = periods.may_change_clocks(edges[:-1]) & np.isclose(np.abs(rows - usual), hour, rtol=0.1)
+        half_years = 1 + (edges[-1] - edges[0]).days // 140
+        if 0 < odd.sum() <= half_years * max(periods.HOUR / length, 1):
+            partial |= odd
+            day = edges[int(np.argmax(odd))]
+            notes.append(f"The clocks seem to change on {day:%Y-%m-%d}, so that hour is not checked; give --time-zone.")
+    if repeats := len(times) - len(seconds):
+        notes.append(f"{counted(repeats, 'row')} had the time of an earlier one; all are counted.")
+    return History(name, edges, length, rows, partial, (), notes=tuple(notes)), period
+
+
+def _groups(file: str, table: Table, by: str | None) -> tuple[str | None, dict[str, np.ndarray]]:
+    if not by or not (name := find_column(file, [*table.text, *table.numbers], by, "--by")):
+        return None, {"": np.arange(len(table.lines))}
+    cells = table.text[name] if name in table.text else np.array([f"{value:.15g}" for value in table.numbers[name]])
+    return name, {str(key): np.asarray(rows) for key, rows in pd.Series(cells).groupby(cells).indices.items()}
+
+
+def _reference(file: str, length: int, zone: str | None, options: Options) -> tuple[History, _Rows]:
+    """A table with no times is one profile."""
+    table = read_table(file, **options)
+    chosen = np.arange(len(table.lines))
+    times = _times(file, table, zone) if table.time else pd.to_datetime(np.zeros(len(chosen)), unit="s")
+    outline, period = _outline(file, times, length, times.max())
+    return outline, _Rows(table, chosen, period, len(outline.rows))
+
+
+def _filled(outline: History, own: _Rows, names: list[str], static: tuple[History, _Rows] | None) -> History:
+    """With its columns; and with a reference, whose columns have the same bins."""
+    pairs = []
+    for name in names:
+        parts = [own, static[1]] if static and static[1].has(name, own.table) else [own]
+        pairs.append(list(_numbers(name, parts) if name in own.table.numbers else _categories(name, parts)))
+    reference = replace(static[0], columns=tuple(pair[1] for pair in pairs if pair[1:])) if static else None
+    return replace(outline, columns=tuple(pair[0] for pair in pairs), reference=reference)
+
+
+def read_history(
+    path: str | os.PathLike[str],
+    every: str = "1d",
+    *,
+    by: str | None = None,
+    time_zone: str | None = None,
+    until: str | None = None,
+    reference: str | os.PathLike[str] | None = None,
+    **options: Unpack[Options],
+) -> list[History]:
+    """A table's history, or one for each value of the column `by`. Each runs to the table's last row, or to `until`."""
+    file, length = str(path), periods.parse_length(every)
+    table = read_table(path, **options)
+    times = _times(file, table, time_zone)
+    last = max(times.max(), periods.parse_time(until, times)) if until else times.max()
+    by, groups = _groups(file, table, by)
+    names = [name for name in (*table.numbers, *table.text) if name != by]
+    count = len(periods.edges_between(times.min(), last, length))
+    if count * (len(names) + 1) * len(groups) > MOST_PROFILES:
+        raise DriftletError(
+            f"{counted(len(groups), 'group')} of {counted(len(names), 'column')} over {count:,} periods are more than "
+            f"{MOST_PROFILES:,} profiles; give a longer --every, or split the table."
+        )
+    notes = list(table.notes)
+    if table.time and not table.time.is_date:
+        notes.append(f"{table.time_column} has no dates, so times are shown from 1970-01-01.")
+    static = _reference(str(reference), length, time_zone, options) if reference else None
+    if static and not any(static[1].has(name, table) for name in names):
+        raise DriftletError(f"{reference} has none of the columns of {file}; check its header.")
+    histories = []
+    for group, chosen in groups.items():
+        outline, period = _outline(group if by else file, times[chosen], length, last)
+        history = _filled(outline, _Rows(table, chosen, period, len(outline.rows)), names, static)
+        histories.append(replace(history, notes=(*notes, *outline.notes)))
+    return histories
