@@ -24,7 +24,7 @@ demo: install
 	$(BIN)/driftlet demo
 
 test: install .venv/.with-test
-	$(BIN)/python -m pytest --numprocesses auto
+	$(BIN)/python -m pytest --numprocesses auto --dist loadfile $(TEST_FLAGS)
 
 lint: install .venv/.with-lint
 	$(BIN)/ruff check .

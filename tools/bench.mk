@@ -10,4 +10,4 @@ bench-firmware-baseline: install .venv/.with-test
 	$(BENCH_FIRMWARE) --accept
 
 test-tensorflow: install .venv/.with-test .venv/.with-tensorflow
-	$(BIN)/python -m pytest tests/kernels/with_tensorflow.py
+	$(BIN)/python -m pytest tests/kernels/with_tensorflow.py tests/boards/with_tensorflow.py

@@ -9,6 +9,12 @@ import click
 from driftlet.cli import commands
 from driftlet.errors import DriftletError
 
+_GROUPS = {
+    "Start here, in this order": ["demo", "record", "train", "flash", "agent"],
+    "With a device": ["monitor", "label", "push", "rollback"],
+    "With files": ["inspect", "replay", "export", "import"],
+}
+
 
 class Commands(click.Group):
     """Finds the commands in `commands/`, and turns expected failures into one line."""
@@ -21,6 +27,14 @@ class Commands(click.Group):
             if module.name.rstrip("_") == cmd_name:
                 return importlib.import_module(f"{commands.__name__}.{module.name}").command
         return None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        names = self.list_commands(ctx)
+        grouped = {name for group in _GROUPS.values() for name in group}
+        for title, group in (*_GROUPS.items(), ("Going further", [name for name in names if name not in grouped])):
+            found = ((name, self.get_command(ctx, name)) for name in group)
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(11), each.get_short_help_str(80)) for name, each in found if each])
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
