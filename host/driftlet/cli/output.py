@@ -2,7 +2,7 @@
 
 import contextlib
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import click
@@ -30,6 +30,21 @@ def echo_line(index: int | None, kind: str, text: str) -> None:
     """One line of a running story."""
     where = "" if index is None else f"{index:,}"
     click.echo(f"{where:>9}  {click.style(f'{kind:12}', fg=_COLOURS.get(kind))} {plain(text)}")
+
+
+def echo_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    table = Table(
+        *(Column(heading, justify="right" if at and heading else "left") for at, heading in enumerate(headings)),
+        box=None,
+        padding=(0, 0, 0, 2),
+    )
+    for row in rows:
+        table.add_row(*(Text(plain(cell)) for cell in row))
+    Console(width=160, highlight=False).print("", table)
 
 
 def echo_event(record: dict[str, Any]) -> None:

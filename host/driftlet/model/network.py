@@ -54,6 +54,12 @@ class Layer:
         products = source * np.atleast_1d(self.weight_scale).astype(np.float32).astype(float)
         return [to_factor(product / target) for product in products]
 
+    @property
+    def form(self) -> tuple[int, int, bool]:
+        """The columns and rows that the core runs, and whether it can use its fastest loop."""
+        columns, rows, kind = struct.unpack_from("<3H", self.pack())
+        return columns, rows, kind == _PLAIN
+
     def pack(self) -> bytes:
         """A `driftlet_layer_t`, and the tables that follow it."""
         outputs, inputs = self.weights.shape
