@@ -16,7 +16,7 @@ from driftlet.train.examples import FEWEST_WINDOWS, Examples, read_examples
 from driftlet.train.modes import fit_first_modes, mark_idle
 from driftlet.train.networks import Group, Networks, fit_networks
 from driftlet.train.sensitivity import smallest_changes
-from driftlet.train.sizes import sizes_for
+from driftlet.train.sizes import mode_sizes, sizes_for
 
 HELD_OUT = 0.2
 """The last of each mode, in time order. The networks never see it."""
@@ -41,14 +41,14 @@ def assemble(concept_id: int, encoder: Encoder, head: Network, modes: list[Mode]
     return Concept(concept_id, encoder, head, tuple(replace(mode, latent=fit_latent(mode, encoder)) for mode in modes))
 
 
-def find_modes(examples: Examples, features: Features) -> tuple[list[Mode], np.ndarray]:
+def find_modes(examples: Examples, features: Features, rank: int = Recipe.rank) -> tuple[list[Mode], np.ndarray]:
     """The calibrated modes of every class, and each example's mode, or -1."""
     modes: list[Mode] = []
     owners = np.full(len(examples.rows), -1)
     for class_index, name in enumerate(examples.names):
         inside = examples.classes == class_index
         found, clusters = fit_first_modes(
-            class_index, examples.rows[inside], FEWEST_WINDOWS, sizes_for(features.sensor)
+            class_index, examples.rows[inside], FEWEST_WINDOWS, mode_sizes(features, rank)
         )
         owners[inside] = np.where(clusters < 0, -1, clusters + len(modes))
         modes += mark_idle(name, found, clusters) if features.sensor.kind == "signal" else found
@@ -60,6 +60,25 @@ def find_modes(examples: Examples, features: Features) -> tuple[list[Mode], np.n
 def settings_for(examples: Examples, features: Features, settings: Settings) -> Settings:
     repeats = np.mean((examples.rows[1:] == examples.rows[:-1]).all(axis=1))
     return replace(settings, distinct=features.sensor.kind == "table" and bool(repeats < 0.001))
+
+
+def last_of_each(owners: np.ndarray, share: float) -> np.ndarray:
+    """Whether each example is among the last `share` of its mode."""
+    last = np.zeros(len(owners), bool)
+    for number in range(owners.max() + 1):
+        rows = np.flatnonzero(owners == number)
+        last[rows[len(rows) - int(share * len(rows)) :]] = True
+    return last
+
+
+def groups_of(examples: Examples, modes: list[Mode], owners: np.ndarray, taught: np.ndarray) -> list[Group]:
+    """The `taught` examples of each mode that has any."""
+    groups = []
+    for number, mode in enumerate(modes):
+        share = np.sum(owners == number) / np.sum(examples.classes == mode.class_index)
+        if len(rows := examples.rows[(owners == number) & taught]):
+            groups.append(Group.of(mode, rows, 1 + share))
+    return groups
 
 
 def train_first(
@@ -74,15 +93,10 @@ def train_first(
     features = features or fit_features(recording)
     examples = read_examples(recording, features)
     progress("Finding modes, and calibrating their limits")
-    modes, owners = find_modes(examples, features)
+    modes, owners = find_modes(examples, features, recipe.rank)
 
-    held_out, groups = np.zeros(len(owners), bool), []
-    for number, mode in enumerate(modes):
-        rows = np.flatnonzero(owners == number)
-        split = len(rows) - int(HELD_OUT * len(rows))
-        held_out[rows[split:]] = True
-        share = len(rows) / np.sum(examples.classes == mode.class_index)
-        groups.append(Group.of(mode, examples.rows[rows[:split]], 1 + share))
+    held_out = last_of_each(owners, HELD_OUT)
+    groups = groups_of(examples, modes, owners, ~held_out)
     floor = sizes_for(features.sensor).floor
     networks = fit_networks(groups, len(examples.names), recipe, floor, progress=progress)
 

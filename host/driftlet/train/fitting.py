@@ -19,7 +19,8 @@ FloatLayers = list[tuple[np.ndarray, np.ndarray, bool]]
 
 _BATCH = 256
 _MOST_STEPS = 3000
-_DECAY = 1e-3
+_DECAY, _JOINT_DECAY = 1e-3, 1e-4
+_ADVANCE_EVERY = 8
 
 
 @dataclass(frozen=True)
@@ -47,19 +48,24 @@ def repeatable(seed: int) -> Iterator[None]:
         torch.set_num_threads(threads)
 
 
-def _chain(widths: Sequence[int]) -> nn.Sequential:
+def chain(widths: Sequence[int]) -> nn.Sequential:
     layers = [module for pair in pairwise(widths) for module in (nn.Linear(*pair), nn.ReLU())]
     return nn.Sequential(*layers[:-1])
 
 
-def _to_arrays(chain: nn.Sequential) -> FloatLayers:
-    linear = [module for module in chain if isinstance(module, nn.Linear)]
+def _to_arrays(network: nn.Sequential) -> FloatLayers:
+    linear = [module for module in network if isinstance(module, nn.Linear)]
     return [(m.weight.detach().numpy(), m.bias.detach().numpy(), m is not linear[-1]) for m in linear]
 
 
-def _descend(
-    modules: Sequence[nn.Module], loss: Callable[[Tensor, Tensor], Tensor], lesson: Lesson, recipe: Recipe
+def descend(
+    modules: Sequence[nn.Module],
+    loss: Callable[[Tensor, Tensor], Tensor],
+    lesson: Lesson,
+    recipe: Recipe,
+    advance: Callable[[float], object] = lambda done: None,
 ) -> None:
+    """Trains `modules`. Every few steps, `advance` is told what share of the training is done."""
     inputs, jitter = (torch.as_tensor(array, dtype=torch.float32) for array in (lesson.inputs, lesson.jitter))
     classes = torch.as_tensor(lesson.classes, dtype=torch.int64)
     steps = max(recipe.steps, min(_MOST_STEPS, recipe.steps * len(inputs) // 3000))
@@ -69,6 +75,9 @@ def _descend(
     means, squares = ([torch.zeros_like(parameter) for parameter in parameters] for _ in range(2))
     counts = [torch.zeros(()) for _ in parameters]
     for step, rows in enumerate(draws):
+        if step % _ADVANCE_EVERY == 0:
+            with torch.no_grad():
+                advance(step / steps)
         batch = torch.addcmul(inputs[rows], jitter[rows], noise[step % (3 * _BATCH) :][:_BATCH])
         gradients = list(torch.autograd.grad(loss(batch, classes[rows]), parameters))
         rate = recipe.learning_rate * (1 + math.cos(math.pi * step / steps)) / 2
@@ -77,16 +86,21 @@ def _descend(
                 *(parameters, gradients, means, squares, [], counts),
                 **{"amsgrad": False, "beta1": 0.9, "beta2": 0.99, "eps": 1e-8, "maximize": False},  # type: ignore[arg-type]
                 lr=rate,
-                weight_decay=_DECAY,
+                weight_decay=_JOINT_DECAY if recipe.joint else _DECAY,
                 fused=True,
             )
+
+
+def unorthogonality(code: Tensor) -> Tensor:
+    latent = code.shape[1]
+    return ((code.T @ code / len(code) - torch.eye(latent)) ** 2).sum() / latent
 
 
 def fit_encoder(lesson: Lesson, latent: int, recipe: Recipe, classes: int = 0) -> FloatLayers:
     """Trains an autoencoder and drops its decoder. With `classes`, the latent must also tell that many apart."""
     widths = [lesson.inputs.shape[1], *recipe.hidden, latent]
-    encoder, decoder = _chain(widths), _chain(widths[::-1])
-    log_variance, guide = _chain(widths), _chain([latent, *recipe.head, max(classes, 1)])
+    encoder, decoder = chain(widths), chain(widths[::-1])
+    log_variance, guide = chain(widths), chain([latent, *recipe.head, max(classes, 1)])
     variational = recipe.autoencoder == "beta-vae"
 
     def loss(batch: Tensor, targets: Tensor) -> Tensor:
@@ -97,16 +111,16 @@ def fit_encoder(lesson: Lesson, latent: int, recipe: Recipe, classes: int = 0) -
             drawn = code + torch.randn_like(code) * (spread / 2).exp()
             penalty = (code**2 + spread.exp() - spread - 1).mean() / 2
         elif recipe.autoencoder == "orthogonal":
-            penalty = ((code.T @ code / len(code) - torch.eye(latent)) ** 2).sum() / latent
+            penalty = unorthogonality(code)
         total = functional.mse_loss(decoder(drawn), batch) + recipe.penalty * penalty
         return total / 4 + functional.cross_entropy(guide(code), targets) if classes else total
 
-    _descend([encoder, decoder] + [log_variance] * variational + [guide] * bool(classes), loss, lesson, recipe)
+    descend([encoder, decoder] + [log_variance] * variational + [guide] * bool(classes), loss, lesson, recipe)
     return _to_arrays(encoder)
 
 
 def fit_head(lesson: Lesson, classes: int, recipe: Recipe) -> FloatLayers:
     """Trains task layers on latents, which the encoder gave and no longer changes."""
-    head = _chain([lesson.inputs.shape[1], *recipe.head, classes])
-    _descend([head], lambda batch, targets: functional.cross_entropy(head(batch), targets), lesson, recipe)
+    head = chain([lesson.inputs.shape[1], *recipe.head, classes])
+    descend([head], lambda batch, targets: functional.cross_entropy(head(batch), targets), lesson, recipe)
     return _to_arrays(head)

@@ -12,7 +12,7 @@ from driftlet.train.clusters import find_clusters
 from driftlet.train.first import assemble
 from driftlet.train.modes import fit_mode, nearest_mode
 from driftlet.train.networks import Group, fit_networks
-from driftlet.train.sizes import sizes_for
+from driftlet.train.sizes import mode_sizes, sizes_for
 
 _FEWEST_IN_CLUSTER = 8
 _REACH = 1.5
@@ -57,7 +57,7 @@ def _is_near(mode: Mode, other: Mode) -> bool:
 
 def _new_modes(model: Model, rows: np.ndarray, classes: np.ndarray) -> list[Mode]:
     """One mode for each cluster that holds labels. A cluster without any stays unknown, and will raise drift again."""
-    sizes, guessed, modes = sizes_for(model.sensor), _spread_classes(rows, classes), []
+    sizes, guessed, modes = mode_sizes(model.features, model.recipe.rank), _spread_classes(rows, classes), []
     stored = [mode for concept in model.concepts for mode in concept.modes]
     for class_index in np.unique(classes[classes >= 0]).tolist():
         inside = np.flatnonzero(guessed == class_index)
@@ -119,7 +119,9 @@ def _guesses(model: Model, concept_id: int, modes: list[Mode]) -> list[Group]:
 def _widened(model: Model, old: Mode, new: Mode) -> Mode:
     """One mode that takes in both, and so has seen how far it wanders."""
     rows = np.vstack([old.exemplars, new.exemplars])
-    wider = fit_mode(old.class_index, rows, np.ones(len(rows), bool), old, sizes_for(model.sensor))
+    wider = fit_mode(
+        old.class_index, rows, np.ones(len(rows), bool), old, mode_sizes(model.features, model.recipe.rank)
+    )
     return replace(wider, idle=old.idle)
 
 

@@ -1,9 +1,11 @@
 """The smallest changes that mean anything. Calibration may raise these, and never lowers them."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from driftlet.data.recording import Sensor
+from driftlet.model import Recipe
+from driftlet.model.features import Features
 
 _DB, _SIGMA = 256 / 3.0103, 256
 
@@ -22,10 +24,17 @@ class Sizes:
     """The RMS of a slow one."""
     slow_peak: float
     """A slow change in one feature alone."""
+    rank: int = Recipe.rank
+    """The most factors that a mode's whitening takes out."""
 
 
-def sizes_for(sensor: Sensor) -> Sizes:
+def sizes_for(sensor: Sensor, columns: int | None = None) -> Sizes:
     if sensor.kind == "signal":
         return Sizes(floor=1 * _DB, sudden=0.6 * _DB, level=0.5 * _DB, slow=2.5 * _DB, slow_peak=9 * _DB)
-    sudden = min(0.15, 0.5 / math.sqrt(len(sensor.channels))) * _SIGMA  # as much as half a sigma in one column
+    sudden = min(0.15, 0.5 / math.sqrt(columns or len(sensor.channels))) * _SIGMA  # half a sigma in one column
     return Sizes(floor=0.15 * _SIGMA, sudden=sudden, level=0, slow=0.5 * _SIGMA, slow_peak=1 * _SIGMA)
+
+
+def mode_sizes(features: Features, rank: int) -> Sizes:
+    """For a model that may have been compressed."""
+    return replace(sizes_for(features.sensor, features.count), rank=rank)

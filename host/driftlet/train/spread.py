@@ -70,7 +70,7 @@ def fit_spread(rows: np.ndarray, kindred: Mode | None, sizes: Sizes) -> tuple[np
         worth += prior
     deviations = np.vstack(parts) / np.sqrt(max(worth, 1))
     count, width = deviations.shape
-    rank = min(RANK, width // 2, count // 6)
+    rank = min(sizes.rank, width // 2, count // 6)
     variance = (deviations**2).sum(axis=0)
     sigma = np.sqrt(variance + sizes.floor**2)
     for _ in range(3):

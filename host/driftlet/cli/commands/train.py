@@ -1,12 +1,16 @@
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from driftlet.cli.data_options import data_options
+from driftlet.cli.limit_options import echo_search, limit_options
 from driftlet.cli.output import echo_json, echo_notes, json_option, stages
 from driftlet.cli.report_option import report_option
 from driftlet.cli.training_summary import echo_summary
+
+if TYPE_CHECKING:
+    from driftlet.budget.limits import Limits
 
 
 @click.command("train")
@@ -21,6 +25,7 @@ from driftlet.cli.training_summary import echo_summary
 @click.option("--seed", type=click.IntRange(0, 2**32), default=0, metavar="N")
 @report_option
 @json_option
+@limit_options
 @data_options
 def command(
     data: tuple[Path, ...],
@@ -30,6 +35,7 @@ def command(
     means: bool,
     report: Path | None,
     as_json: bool,
+    limits: "Limits | None",
     reading: dict[str, Any],
     **recipe: Any,
 ) -> None:
@@ -45,6 +51,8 @@ def command(
     from driftlet.model.features import fit_features
     from driftlet.model.folder import check_writable
     from driftlet.train.first import train_first
+    from driftlet.train.front import search_record
+    from driftlet.train.search import search
     from driftlet.train.summary import summarise
 
     check_writable(output)
@@ -52,17 +60,24 @@ def command(
     settings = Settings.from_false_alarms(false_alarms, recording.sensor) if false_alarms else None
     features = fit_features(recording, bands=bands, means=means)
     with stages() as progress:
-        training = train_first(recording, Recipe(**recipe), settings, features, progress)
+        found = search(recording, limits, Recipe(**recipe), settings, features, progress) if limits else None
+        training = found.best if found else train_first(recording, Recipe(**recipe), settings, features, progress)
         summary = summarise(training)
     version = training.model.save(output)
     echo_notes([*recording.notes, *summary.notes])
     if as_json:
-        echo_json({**asdict(summary), "version": version})
+        echo_json({**asdict(summary), "version": version, **({"search": search_record(found)} if found else {})})
     else:
+        if found:
+            echo_search(found)
         echo_summary(summary, recording.sensor)
         click.echo(f"Saved as version {version} in {output}. Try it: driftlet replay {output} STREAM")
     if report:
+        from driftlet.report.search import add_search
         from driftlet.report.training import training_page
 
-        training_page(training, summary, f"{output.resolve().name}, version {version}", recording.notes).save(report)
+        page = training_page(training, summary, f"{output.resolve().name}, version {version}", recording.notes)
+        if found:
+            add_search(page, found)
+        page.save(report)
         echo_notes([f"Wrote {report}."])
