@@ -15,7 +15,7 @@ from driftlet.train.first import train_first
 from support.cpus import ROOT
 from support.steps import BUDGET_CPUS, build_steps, compile_core, count_steps
 
-STALE = "the core or the compiler has changed; run `make costs`"
+STALE = "the core or the compiler has changed; run `make costs`, or for sizes alone `make costs-sizes`"
 
 
 def signal_job(recipe, bands=None, means=False, **shape):
