@@ -123,7 +123,7 @@ def test_ctrl_c_gives_a_repl_and_loses_nothing(machine, story, tmp_path):
         )
         with Device.open(url) as device:
             assert device.info() == before
-        type_in((b"\x03", b">>> "), (b"\x04", b"nothing is being watched"))
+        type_in((b"\r\x03\r\x01", b"raw REPL"), (b"\x02", b">>> "), (b"\x04", b"nothing is being watched"))
         with Device.open(url) as device:
             after = device.info()
     assert (after.model_crc, after.concept_id, after.device_id) == (before.model_crc, 1, before.device_id)

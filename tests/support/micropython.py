@@ -112,7 +112,7 @@ class Emulated(Machine):
         return super().missing() + self.cpu.missing()
 
     def image(self, files, folder):
-        """The firmware, and the port's file: a script that mounts the disk, and what it puts there at the first boot."""
+        """The firmware, and the port's file: a script that mounts the disk, and the files for its first boot."""
         make(f"micropython-board-{self.board}")
         sizes = [(name, len(data)) for name, data in files.items()]
         script = f"START, FILES = {self.cpu.files_address + SCRIPT_ROOM}, {sizes}\n"

@@ -14,7 +14,7 @@
 
 #define INTERFACE 1 /* driftlet.py has the same number */
 #define KEPT_EVENTS 16
-#define BURST 64 /* bytes each way in one `exchange`: half of an ESP32's transmit FIFO */
+#define BURST 64 /* bytes each way in one `poll`: half of an ESP32's transmit FIFO */
 #define WRITE_SIZE 32
 #define SECTOR_SIZE 256
 
@@ -23,14 +23,14 @@ typedef struct core {
     mp_obj_base_t base;
     driftlet_t device;
     uint8_t *slots[2];
-    mp_obj_t keep, stream, after_commands;
+    mp_obj_t keep, stream, after_commands, ticks_us;
     const mp_stream_p_t *stream_calls;
-    uint32_t byte_time, written_at; /* microseconds */
-    float *values;                  /* one reading */
-    bool commanded;                 /* the core is running a command, so a callback that comes now must stay out */
-    bool gapped;                    /* one did */
-    uint32_t model;                 /* the CRC at the last `names` */
-    uint32_t made, read;            /* events */
+    uint32_t byte_time, written_at, time; /* microseconds */
+    float *values;                        /* one reading */
+    bool commanded;      /* the core is running a command, so a callback that comes now must stay out */
+    bool gapped;         /* one did */
+    uint32_t model;      /* the CRC at the last `names` */
+    uint32_t made, read; /* events */
     driftlet_notice_t events[KEPT_EVENTS];
     uint8_t output[WRITE_SIZE];
     uint8_t output_at, output_size;
@@ -83,6 +83,13 @@ static void on_event(void *context, const driftlet_notice_t *notice) {
     self->read += self->made - self->read > KEPT_EVENTS;
 }
 
+/* Microseconds that wrap at 2^32, from ticks that wrap at 2^30 or a multiple of it. */
+static uint32_t now(void *context) {
+    core_t *self = context;
+    uint32_t ticks = mp_obj_get_int_truncated(mp_call_function_n_kw(self->ticks_us, 0, 0, NULL));
+    return self->time += (ticks - self->time) & 0x3fffffff;
+}
+
 /* An aligned blob. `bytes` always are, unless they are frozen into the firmware. */
 static const void *get_model(mp_obj_t model, uint32_t *size) {
     mp_buffer_info_t buffer;
@@ -95,9 +102,9 @@ static const void *get_model(mp_obj_t model, uint32_t *size) {
 }
 
 /* Core(model, concept, ram, slots, keep, device_id, channels, table, rate_millihertz, counts_per_unit,
- *      stream, byte_time, after_commands) */
+ *      stream, byte_time, after_commands, ticks_us) */
 static mp_obj_t core_new(const mp_obj_type_t *type, size_t count, size_t keywords, const mp_obj_t *arguments) {
-    mp_arg_check_num(count, keywords, 13, 13, false);
+    mp_arg_check_num(count, keywords, 14, 14, false);
     core_t *self = memset(m_malloc(sizeof(core_t)), 0, sizeof(core_t));
     mp_buffer_info_t buffer;
     driftlet_config_t config;
@@ -134,6 +141,8 @@ static mp_obj_t core_new(const mp_obj_type_t *type, size_t count, size_t keyword
     self->stream_calls = mp_get_stream_raise(self->stream, MP_STREAM_OP_READ | MP_STREAM_OP_WRITE | MP_STREAM_OP_IOCTL);
     self->byte_time = mp_obj_get_int(arguments[11]);
     self->after_commands = arguments[12];
+    self->ticks_us = arguments[13];
+    config.now = now;
 
     (void)driftlet_start(&self->device, &config);
     self->values = m_malloc(self->device.sensor.channels * sizeof(float));
@@ -244,12 +253,13 @@ static bool is_ready(const core_t *self, mp_uint_t flag) {
 }
 
 /* Reads what has arrived on the stream, and writes what it has room for. Returns how many bytes it wrote. */
-static mp_obj_t core_exchange(mp_obj_t self_in, mp_obj_t ticks_us) {
+static mp_obj_t core_poll(mp_obj_t self_in) {
     core_t *self = MP_OBJ_TO_PTR(self_in);
-    uint32_t now = mp_obj_get_int_truncated(ticks_us), passed = now - self->written_at, read = 0, written = 0;
+    uint32_t read = 0, written = 0;
     int error = 0;
-    uint8_t next;
-    for (; read < BURST && is_ready(self, MP_STREAM_POLL_RD); read++) {
+    /* It stops at the end of a line, so that MicroPython can raise a Ctrl-C that has come. mpremote follows its Ctrl-C
+     * at once with "\r" and a Ctrl-A, which must be left for the REPL. */
+    for (uint8_t next = ' '; next >= ' ' && read < BURST && is_ready(self, MP_STREAM_POLL_RD); read++) {
         if (!checked(self->stream_calls->read(self->stream, &next, 1, &error), &error)) {
             break;
         }
@@ -259,6 +269,7 @@ static mp_obj_t core_exchange(mp_obj_t self_in, mp_obj_t ticks_us) {
         mp_call_function_n_kw(self->after_commands, 0, 0, NULL);
     }
     /* A UART says that it has room even when a write would wait, so never outrun it. */
+    uint32_t passed = now(self) - self->written_at;
     uint32_t room = passed < BURST * self->byte_time ? driftlet_divide(passed, self->byte_time) : BURST;
     while (written < room) {
         if (self->output_at == self->output_size) {
@@ -274,12 +285,12 @@ static mp_obj_t core_exchange(mp_obj_t self_in, mp_obj_t ticks_us) {
             break;
         }
         self->output_at += size;
-        self->written_at = now;
+        self->written_at = self->time;
         written += size;
     }
     return MP_OBJ_NEW_SMALL_INT(written);
 }
-static MP_DEFINE_CONST_FUN_OBJ_2(core_exchange_obj, core_exchange);
+static MP_DEFINE_CONST_FUN_OBJ_1(core_poll_obj, core_poll);
 
 /* The oldest event not yet taken, or None. */
 static mp_obj_t core_take(mp_obj_t self_in) {
@@ -355,7 +366,7 @@ static MP_DEFINE_CONST_FUN_OBJ_1(ram_needed_obj, ram_needed);
 #define METHODS(METHOD)                                                                                                \
     METHOD(MP_QSTR_add, core_add_obj), METHOD(MP_QSTR_missing, core_missing_obj),                                      \
         METHOD(MP_QSTR_transmit, core_transmit_obj), METHOD(MP_QSTR_receive, core_receive_obj),                        \
-        METHOD(MP_QSTR__exchange, core_exchange_obj), METHOD(MP_QSTR__take, core_take_obj),                            \
+        METHOD(MP_QSTR_poll, core_poll_obj), METHOD(MP_QSTR__take, core_take_obj),                                     \
         METHOD(MP_QSTR__names, core_names_obj)
 
 #if MICROPY_ENABLE_DYNRUNTIME

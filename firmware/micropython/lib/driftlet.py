@@ -168,7 +168,7 @@ class Device(_driftlet.Core):
 
         self._interruption = None
         stream = stream or (_Console() if sys.platform in ("linux", "darwin") else sys.stdin.buffer)
-        link = (stream, 10_000_000 // baud if baud else 0, self._after_commands)
+        link = (stream, 10_000_000 // baud if baud else 0, self._after_commands, ticks_us)
         self.labels = ()
         rate = max(1, round(rate_hz * 1000)) if rate_hz else 0
         sensor = (channels, table, rate, counts_per_unit)
@@ -190,10 +190,6 @@ class Device(_driftlet.Core):
     def gap(self):
         """Says that the next reading does not follow on from the last, so that no window spans the gap."""
         self.missing(0)
-
-    def poll(self):
-        """Serves the host for a moment, without waiting. Returns how many bytes it sent."""
-        return self._exchange(ticks_us())
 
     def watch(self, read):
         """Calls `read` at the model's rate, serves the host in between, and yields after each window.

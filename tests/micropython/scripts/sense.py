@@ -11,7 +11,7 @@ device = driftlet.Device()
 channels = device.channels
 results = array("H", bytes(2 * FIELDS * WINDOWS))
 window = array(TYPECODE, [0] * device.window * channels)
-reading = [0] * channels if FORM == "list" else array(FORM if FORM in "hf" else "h", [0] * channels)
+reading = [0] * channels if FORM == "list" else array(TYPECODE, [0] * channels)
 events = []
 
 

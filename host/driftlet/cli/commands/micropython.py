@@ -7,7 +7,7 @@ from driftlet.cli.ports import running
 
 @click.command("micropython")
 @click.argument("model_path", metavar="[MODEL]", required=False, type=Path)
-@click.option("--port", required=True, metavar="URL", help="Such as /dev/ttyACM0 or COM3.")
+@click.option("--port", metavar="URL", help="Such as /dev/ttyACM0 or COM3.  [default: the only USB serial port]")
 @click.option("--sensor", type=Path, metavar="FILE", help="A module with a function `read`, to copy as sensor.py.")
 @click.option(
     "--sources",
@@ -21,7 +21,7 @@ from driftlet.cli.ports import running
 @click.option("--replace-main", is_flag=True, help="Overwrite a main.py of your own.")
 def command(
     model_path: Path | None,
-    port: str,
+    port: str | None,
     sensor: Path | None,
     sources: Path | None,
     module: Path | None,
@@ -29,9 +29,11 @@ def command(
 ) -> None:
     """Install driftlet and a model on a MicroPython board."""
     from driftlet.device.micropython import install
+    from driftlet.device.usb import find_port
     from driftlet.model import Model
 
     model = Model.load(model_path) if model_path else None
+    port = port or find_port("MicroPython board").name
     done = install(
         port, model, sensor=sensor, module=module, sources=sources, replace_main=replace_main, say=click.echo
     )
