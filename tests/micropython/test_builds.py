@@ -64,7 +64,7 @@ def test_on_the_xtensa_each_file_keeps_its_own_tables(machine, tmp_path):
     assert (tmp_path / "_driftlet.mpy").read_bytes()[2] >> 2 == 10
     owners = {}
     for path in tmp_path.glob("objects/**/*.o"):
-        literals = output("xtensa-lx106-elf-objdump", "-r", path)
+        literals = output("xtensa-lx106-elf-objdump", "-r", path).partition("FOR [.literal]")[2].partition("\n\n")[0]
         for section in re.findall(r"R_XTENSA_32 +(\.\S+)", literals):
             owners.setdefault(section, set()).add(path.name)
     assert len(owners) > 5, said

@@ -77,15 +77,14 @@ def install(
     except DriftletError:
         # mpremote has stopped the board's program, which may have been watching a machine.
         with contextlib.suppress(DriftletError), contextlib.closing(SerialTransport(port)) as transport:
-            remote.restart(transport)
+            remote.restart(transport, until_running=False)
         raise
 
     has_sensor = bool(sensor or board.digests[SENSOR])
     with contextlib.closing(SerialTransport(port)) as transport:
-        remote.restart(transport)
+        remote.restart(transport, until_running=not own_main)
         if own_main:
             return Installation(None, has_sensor)
-        remote.await_boot(transport)
         with Device(transport) as device:
             if device.info().source != "none":
                 device.check()

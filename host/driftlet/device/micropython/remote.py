@@ -132,22 +132,16 @@ def copy(port: str, files: Mapping[str, bytes], board: Survey) -> None:
             raise LinkError(f"a file was damaged on its way to {port}, so none was replaced; check the cable")
 
 
-def restart(transport: Transport) -> None:
-    """From the REPL. A soft reset keeps a USB port open, where a hard one would take it away."""
+def restart(transport: Transport, until_running: bool) -> None:
+    """Resets the board from its REPL, softly, so that a USB port stays. If main.py fails to run, that says why."""
     transport.write(b"\x03\x02\x04")
-
-
-def await_boot(transport: Transport) -> None:
-    """Waits until the restarted board speaks driftlet's protocol. If main.py fails instead, that says why."""
-    heard, deadline = b"", transport.clock() + BOOT_TIMEOUT
+    heard, deadline = "", transport.clock() + BOOT_TIMEOUT
     while transport.clock() < deadline:
-        heard += transport.read(0.1)
-        since = heard.partition(b"soft reboot")[2].decode(errors="replace")
-        if since.endswith(">>> "):
-            lines = since.rpartition("\nMicroPython ")[0].strip().splitlines()
-            raise DriftletError(
-                f"the files are on the board, but main.py stopped: {lines[-1] if lines else 'no error'}"
-            )
-        if " boot protocol=" in since:
+        heard += transport.read(0.1).decode(errors="replace")
+        _, reset, since = heard.partition("soft reboot")
+        if reset and (not until_running or " boot protocol=" in since):
             return
-    raise LinkError("the files are on the board, but main.py says nothing; look at it with `mpremote repl`")
+        if since.endswith(">>> "):
+            lines = ["no error", *since.rpartition("\nMicroPython ")[0].strip().splitlines()]
+            raise DriftletError(f"the files are on the board, but main.py stopped: {lines[-1]}")
+    raise LinkError("the files are on the board, but it did not start; look at it with `mpremote repl`")
