@@ -28,6 +28,7 @@ SCRIPT_ROOM = 1 << 13
 @functools.cache
 def make(target):
     """Brings one of tools/micropython.mk's targets up to date with the sources."""
+    BUILD.mkdir(parents=True, exist_ok=True)
     with (BUILD / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         command = ["make", "-s", target, f"MICROPYTHON_PYTHON={sys.executable}"]
