@@ -31,12 +31,15 @@ def _an_hour_east(monkeypatch):
         "Pump log\n\nFrom;To;Class;Notes\n14.03.2027 09:30;14.03.2027 10:30;worn;belt, new\n;;;\n",
         "label,End time,Start time\nworn,2027-03-14T09:30:00Z,2027-03-14T08:30:00Z\n",
         "start\tend\tlabel\n3/14/2027 9:30 AM\t3/14/2027 10:30 AM\tworn\n",
+        "start,end,label\n46460.3958333333333,46460.4375,worn\n",
         f"start,end,label\n{START:.0f},{START + 3600:.0f},worn\n",
     ],
 )
 def test_ranges_as_people_save_them(tmp_path, text):
     (path := tmp_path / "log.csv").write_text(text)
-    assert [(span.start, span.end, span.words) for span in read_ranges(path)] == [(START, START + 3600, "worn")]
+    assert [(round(span.start), round(span.end), span.words) for span in read_ranges(path)] == [
+        (START, START + 3600, "worn")
+    ]
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from driftlet.agent import loop
 from driftlet.agent.store import StoreError
 from driftlet.device import LinkError
-from support.plant import STORY, Plant
+from support.plant import STORY, Machine, Plant
 
 FULL = sa.exc.OperationalError("COMMIT", (), sqlite3.OperationalError("database or disk is full"))
 
@@ -21,13 +21,17 @@ class Killed(BaseException):
 class Saboteur(Plant):
     """Fails the agent at its `at`th step: a transaction that changes something, or a command to the device."""
 
-    def __init__(self, folder, fault, at):
+    def __init__(self, folder, fault):
         super().__init__(folder, status_period=1e9)
-        self.fault, self.at, self.steps, self.armed = fault, at, 0, False
-        self.tolerated, self._verb = (StoreError, LinkError), None
+        self.fault, self.tolerated = fault, (StoreError, LinkError)
         sa.event.listen(self.store.engine, "connect", lambda raw, _: raw.execute("PRAGMA synchronous = OFF"))
         self.store.engine.dispose()
         sa.event.listen(self.store.engine, "commit", self._on_commit)
+
+    def begin(self, at):
+        """With a new device."""
+        self.at, self.steps, self.armed, self._verb = at, 0, False, None
+        self.machine, self.keeper = Machine(at), self.new_keeper()
         self.machine.wire.before_write = lambda: self._on_command("before")
         self.machine.wire.after_write = lambda: self._on_command("after")
 
@@ -74,8 +78,9 @@ def _one_retraining(monkeypatch):
 @pytest.mark.usefixtures("_one_retraining")
 @pytest.mark.parametrize("fault", ["kill", "full", "unplug"])
 def test_nothing_is_lost_or_done_twice(tmp_path, fault):
+    plant = Saboteur(tmp_path / "model", fault)
     for at in itertools.count(1):
-        plant = Saboteur(tmp_path / str(at), fault, at)
+        plant.begin(at)
         plant.step()
         plant.run(1, 100, block=100)
         if not plant.waiting:  # samples that were never stored are collected again
@@ -92,9 +97,8 @@ def test_nothing_is_lost_or_done_twice(tmp_path, fault):
             at
         )
         assert [len(plant.told(kind)) for kind in ("drift", "question", "deploy", "version")] == [1, 1, 1, 3], at
-        assert [episode.outcome for episode in plant.store.episodes.read()] == ["deploy"], at
+        assert [episode.outcome for episode in plant.store.episodes.read(plant.machine.id)] == ["deploy"], at
         assert [waiting.id for waiting in plant.waiting] == [question.id], at
-        plant.store.close()
         if plant.steps < at:
             break
     assert at > 10

@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 from driftlet.agent.labels import FAULT
+from driftlet.agent.policy import Policy
 from driftlet.agent.stretches import find_stretches
 from driftlet.data import simulate
 from driftlet.device.protocol import model_crc
@@ -102,6 +103,17 @@ def test_an_answer_may_come_days_late(plant):
     plant.answer(others[0], "class", "worn")
     assert len(others) >= 8
     assert plant.waiting == [], "one answer settles the questions that are like it"
+
+
+def test_an_answer_is_learnt_before_its_episode_is_crowded_out(tmp_path):
+    plant = Plant(tmp_path / "model", policy=Policy(windows_a_label=1))
+    first, _ = plant.drift(*TWO_STATES)
+    plant.answer(first, "normal")
+    for _ in range(8):
+        plant.run(0, 100, block=100)
+        plant.run(2, 100, block=100)
+    plant.run(0, 100, block=100)
+    assert plant.record.version == 2
 
 
 def test_one_question_may_never_be_answered_or_be_answered_later(plant):

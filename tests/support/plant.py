@@ -108,4 +108,8 @@ class Plant:
         return model
 
     def told(self, kind):
-        return [alert.text for alert in self.store.timeline.read(limit=9999) if alert.kind == kind]
+        return [
+            alert.text
+            for alert in self.store.timeline.read(limit=9999)
+            if alert.kind == kind and alert.device in (None, self.machine.id)
+        ]

@@ -18,7 +18,7 @@ from driftlet.model import Model
 from driftlet.train.retrain import retrain
 from driftlet.train.sensitivity import smallest_changes
 
-_MOST_LATE = 8
+MOST_LATE = 8
 """Episodes that have ended and still await their labels."""
 _MOST_DOUBLINGS = 8
 _SPARE = 1.25
@@ -79,7 +79,7 @@ class Agent:
         self._listen(0 if self._unsure else timeout)
         for episode in list(self.episodes):
             self._advance(episode)
-        for episode in [episode for episode in self.episodes if not episode.open][:-_MOST_LATE]:
+        for episode in [episode for episode in self.episodes if not episode.open][:-MOST_LATE]:
             self.episodes.remove(episode)
 
     def _listen(self, timeout: float) -> None:

@@ -127,8 +127,9 @@ class FileAnswers:
 
     def __init__(self, store: Store, path: Path, **reading: Any) -> None:
         self._store, self._path, self._reading = store, path, reading
-        self._seen = self._read = self._stamp()
-        self._ranges = read_ranges(path, **reading) if self._seen else []
+        self._seen = self._stamp()
+        self._read: tuple[int, int] | None = None
+        self._ranges: list[Range] = []
         self._waiting: list[QuestionRecord] | None = None
         self._notes: set[str] = set()
 
@@ -141,8 +142,10 @@ class FileAnswers:
         before, self._seen = self._seen, self._stamp()
         if self._seen != before:
             return  # a line that is half written would be a wrong label
+        if not self._seen:
+            raise DriftletError(f"{self._path} is missing or empty; it will be read when it has rows.")
         if self._seen != self._read:
-            self._ranges = read_ranges(self._path, **self._reading) if self._seen else []
+            self._ranges = read_ranges(self._path, **self._reading)
             self._read, self._waiting = self._seen, None
         if (waiting := self._store.questions.read(state="waiting")) != self._waiting:
             after = 0 if self._waiting is None else min((question.id - 1 for question in waiting), default=2**62)

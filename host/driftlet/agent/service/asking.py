@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from driftlet.agent.labels import FAULT, Question
+from driftlet.agent.loop import MOST_LATE
 from driftlet.agent.service.journal import StoreJournal
 from driftlet.agent.store import Answer, SampleRecord
 from driftlet.agent.stretches import differ, find_stretches
@@ -91,19 +92,21 @@ class People:
         name, now = (question.boot, question.episode), self._store.clock()
         awaited, seen = ({sample.index for sample in samples} for samples in (question.samples, question.collected))
         look = self._looks.get(name)
-        if look and awaited <= look.awaited and len(seen - look.seen) < _REGROUP and now < look.until:
+        # The loop is about to let go of its oldest episode, and answers that wait for others must not go with it.
+        crowded = sum(not episode.open for episode in self._journal.agent.episodes) > MOST_LATE
+        if look and not crowded and awaited <= look.awaited and len(seen - look.seen) < _REGROUP and now < look.until:
             return {}
         self._journal.save()
         episode = self._journal.holdings.id(*name)
         self._group(episode)
-        labels, until = self._labels(episode, now)
+        labels, until = self._labels(episode, now, 0 if crowded else self._patience)
         held = {(other.boot, other.number) for other in self._journal.agent.episodes}
         self._looks = {key: old for key, old in self._looks.items() if key in held} | {
             name: _Look(awaited, seen, until)
         }
         return labels
 
-    def _labels(self, episode: int, now: float) -> tuple[dict[int, str], float]:
+    def _labels(self, episode: int, now: float, patience: float) -> tuple[dict[int, str], float]:
         """They come all at once, so that one retraining serves all the answers. Also gives when to look again."""
         questions = self._store.questions
         with self._store.transaction(writes=False):
@@ -113,7 +116,7 @@ class People:
         labels = {number: label_of(past[-1]) for number, past in histories.items() if past and not past[-1].undone}
         if waiting := [question for question in asked if question.state == "waiting"]:
             times = [answer.undone or answer.time for past in histories.values() for answer in past]
-            until = max([*times, *(question.asked for question in waiting)]) + self._patience
+            until = max([*times, *(question.asked for question in waiting)]) + patience
             if not any(labels.values()) or now < until:
                 return {}, until if any(labels.values()) else np.inf
         return {sample.index: labels.get(sample.question or 0, UNLABELLED) for sample in samples}, now

@@ -9,6 +9,7 @@ import numpy as np
 
 from driftlet.data.options import Options
 from driftlet.data.table import Table, Times, read_table
+from driftlet.data.table.times import ANY_ORDER, TimeColumn
 from driftlet.data.units import words_of
 from driftlet.data.wording import listing
 from driftlet.errors import DriftletError
@@ -18,7 +19,6 @@ _END = {"end", "to", "stop", "until", "till", "ended", "finish", "bis", "ende"}
 _LABEL = {"label", "class", "answer", "state", "condition"}
 _DEVICE = {"device", "machine"}
 _DAY = 86_400
-_UNIX = (1e9, 5e9)
 
 
 @dataclass(frozen=True)
@@ -46,9 +46,16 @@ def _seconds(times: Times, later: float = 0) -> list[float]:
     ]
 
 
+def _as_times(cells: np.ndarray) -> Times | None:
+    """Unix times, or a spreadsheet's days."""
+    column = TimeColumn("date", None)
+    column.learn_numbers(cells, None, is_named=True)
+    return Times(column.from_numbers(cells)[ANY_ORDER], True, column.is_utc) if column.is_date else None
+
+
 def _time_columns(path: object, table: Table) -> tuple[Times, Times]:
-    unix = {name: Times(cells, True, True) for name, cells in table.numbers.items() if _UNIX[0] < cells[0] < _UNIX[1]}
-    columns = unix | {name: times for name, times in table.times.items() if times.is_date}
+    counted = {name: times for name, cells in table.numbers.items() if (times := _as_times(cells))}
+    columns = counted | {name: times for name, times in table.times.items() if times.is_date}
     names = list(columns)
     start, end = _named(names, _START), _named(names, _END)
     if not (start or end) and len(names) == 2:

@@ -1,5 +1,6 @@
 """Each device's models. Devices that run the same one share its bytes."""
 
+import functools
 import hashlib
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -37,6 +38,14 @@ class Version:
     digest: str
 
 
+@functools.lru_cache(16)
+def _unpacked(data: bytes) -> "Model":
+    """A model never changes, so devices share it, and its blob is made once."""
+    from driftlet.model import Model
+
+    return Model.from_bytes(data)
+
+
 class Versions(Section):
     def read(self, device: str) -> list[Version]:
         """Oldest first."""
@@ -57,12 +66,10 @@ class Versions(Section):
 
     def model(self, device: str, number: int | None = None) -> "Model":
         """By default, the one that the device runs."""
-        from driftlet.model import Model
-
         with self._database.transaction(writes=False):
             digest = self.get(device, number).digest
             data = self._database.scalar(sa.select(archives.c.data).where(archives.c.digest == digest))
-        return Model.from_bytes(data)
+        return _unpacked(data)
 
     def add(
         self, device: str, model: "Model", reason: str, parent: int | None = None, episode: int | None = None
