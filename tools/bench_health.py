@@ -29,12 +29,12 @@ def labelled(folder: Path) -> None:
             click.echo(f"{file} {every} {method}: {len(hits)} of {len(windows)} windows, {len(false)} days outside")
 
 
-def fleet(folder: Path, devices: int = 20) -> None:
+def fleet(folder: Path, devices: int = 10) -> None:
     with Store(folder / "fleet.db", create=True) as store:
         machines = Fleet(store, devices)
         machines.run(60)
         click.echo(f"simulated fleet of {devices}: {len(machines.told)} alerts in 60 days")
-        machines.run(60, lambda number, day: 0.05 * (day - 60) * (number == 0))
+        machines.run(40, lambda number, day: 0.05 * (day - 60) * (number == 0))
         for number, day, entry in machines.told:
             click.echo(f"  device {number}, {day - 60} days after device 0 began to lose 0.05 dB a day: {entry.text}")
 

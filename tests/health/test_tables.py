@@ -222,3 +222,29 @@ def test_a_columns_name_stays_text(cli, tmp_path):
     page = (tmp_path / "page.html").read_text()
     assert "2024-02-28  mean         the mean of <b>$x$ is" in result.stdout
     assert ("&lt;b&gt;$x$" in page, "<b>$x$" in page, page.count("<img")) == (True, False, 3)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_any_table_gets_an_answer_with_no_nan(health, tmp_path, seed):
+    random = np.random.default_rng(seed)
+    rows = int(random.choice([2, 30, 600]))
+    frame = pd.DataFrame(
+        {"time": pd.Timestamp("2024-03-20") + pd.to_timedelta(random.integers(0, 9e5 * seed + 9, rows), "s")}
+    )
+    for name in "abc":
+        pool = [[0], [0, 0, 0, 1e30], [-1.5, 2, np.nan], ["x", "Y", "", "3"], random.normal(size=rows)][
+            random.integers(5)
+        ]
+        frame[name] = pd.Series(random.choice(pool, rows)).where(frame.time.dt.day > random.choice([0, 25]))
+    reference = ["--baseline", tmp_path / "table.csv"] * (seed % 3 == 0)
+    options = ["--every", random.choice(["5h", "1d", "1w"]), "--distance", random.choice(["hellinger", "ks", "kl"])]
+    result = health(frame.assign(d=1.5), *options, *reference, *["--report", tmp_path / "page.html"] * (seed % 6 == 1))
+    assert "nan" not in str([alert["text"] for alert in result["alerts"]])
+    assert result["checked"] or "too short" in str(result["notes"])
+
+
+def test_a_first_column_that_is_mostly_empty_is_read(health):
+    frame = meter(20).drop(columns="state").assign(other=1.5)
+    frame.loc[frame.time >= "2024-01-11", "load"] = np.nan
+    assert ("2024-01-11", "missing", "load") in found(health(frame))
+    assert health(frame[frame.time >= "2024-01-11"])["verdict"] == "fine"

@@ -83,6 +83,11 @@ def _median_band(values: np.ndarray, length: int, settings: Settings) -> Band:
                 ~ready & (np.abs(values - expected) > width) & (np.abs(values - later) < np.abs(values - expected) / 3)
             )
             expected[recurs] = np.nan
+    if seasons == [1] and length >= DAY and not settings.sigmas:
+        # Errors of months ago may still widen the band of a metric that has been steady for weeks.
+        plain = _deviation_band(values, length, settings)
+        narrower = plain.width < width
+        expected[narrower], width[narrower] = plain.expected[narrower], plain.width[narrower]
     return Band(expected, width, seasons[-1])
 
 

@@ -96,7 +96,7 @@ def _level_columns(scale: Scale, levels: np.ndarray) -> list[Column]:
 
 def _latent_columns(key: str, latents: np.ndarray) -> list[Column]:
     bins, encoder = tuple(LATENT_CENTRES.astype(float).tolist()), key.split()[1][:4]
-    return [Column(f"latent {encoder}.{at}", bins, counts) for at, counts in enumerate(latents.swapaxes(0, 1), 1)]
+    return [Column(f"latent {at} #{encoder}", bins, counts) for at, counts in enumerate(latents.swapaxes(0, 1), 1)]
 
 
 def device_history(

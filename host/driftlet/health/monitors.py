@@ -23,6 +23,8 @@ _LEAST_UNIQUE, _LEAST_VOLUME = 0.25, 0.4
 """Of what was expected."""
 _RECORD = 0.25
 """Of the range of all recent values."""
+_FIRST_RECORD = 3
+"""Periods before a wild value counts."""
 
 
 def _ratio(top: Any, bottom: np.ndarray) -> np.ndarray:
@@ -85,9 +87,11 @@ class _Monitors:
     def _extremes(self, column: Column, lowest: np.ndarray, highest: np.ndarray, season: int) -> Iterator[Metric]:
         """They have long tails, so only a clear record counts."""
         count = memory(self._history.length)
-        top = spread_back(trailing(highest, count, LEAST_HISTORY).max(), highest)
-        bottom = spread_back(trailing(lowest, count, LEAST_HISTORY).min(), lowest)
-        margin = _RECORD * (top - bottom) * caution(np.cumsum(column.present > 0)) + _ROUNDING * np.abs(top)
+        top = spread_back(trailing(highest, count, _FIRST_RECORD).max(), highest)
+        bottom = spread_back(trailing(lowest, count, _FIRST_RECORD).min(), lowest)
+        seen = np.cumsum(column.present > 0)
+        margin = _RECORD * (top - bottom) * caution(seen) ** np.where(seen > LEAST_HISTORY, 1, 2)
+        margin += _ROUNDING * np.abs(top)
         margin[:season] = np.nan
         for side, values, low, high in (
             ("highest", highest, top - np.inf, top + margin),

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from driftlet.health import Column, Findings, Metric
 from driftlet.health.distances import shares
 from driftlet.health.periods import spell_length
+from driftlet.health.tables import BINS
 from driftlet.report.page import Page
 from driftlet.report.style import BLUE, GREY, RED, label
 
@@ -45,10 +46,13 @@ def height(findings: Findings, name: str | None) -> float:
 
 def _draw_metric(axes: Axes, edges: np.ndarray, metric: Metric, marked: Sequence[int]) -> None:
     middles, many = (edges[1:] + edges[:-1]) / 2, len(edges) > _MANY
-    known = np.concatenate([metric.values, metric.low, metric.high])
-    known = known[np.isfinite(known)] if np.isfinite(known).any() else np.zeros(1)
-    floor = known.min() if metric.monitor in ("mean", "highest", "lowest") else 0
-    low, high = (np.repeat(side.clip(floor, known.max()), 2) for side in (metric.low, metric.high))
+    # A band that is still wide from a short history must not squash the values.
+    edge = [np.median(side[np.isfinite(side)]) for side in (metric.low, metric.high) if np.isfinite(side).any()]
+    known = np.concatenate([metric.values[~np.isnan(metric.values)], edge]) if edge else np.zeros(1)
+    room = 0.1 * np.ptp(known)
+    floor = known.min() - room if metric.monitor in ("mean", "highest", "lowest") else 0
+    sides = (np.where(metric.checked, side, np.nan) for side in (metric.low, metric.high))
+    low, high = (np.repeat(side.clip(floor, known.max() + room), 2) for side in sides)
     axes.fill_between(np.repeat(edges, 2)[1:-1], low, high, color=BLUE, alpha=0.15, linewidth=0, rasterized=many)
     axes.plot(middles, metric.values, color=BLUE, marker="" if many else ".", markersize=4, linewidth=1)
     flagged = np.union1d(np.flatnonzero(metric.outside), marked).astype(int)
@@ -57,13 +61,21 @@ def _draw_metric(axes: Axes, edges: np.ndarray, metric: Metric, marked: Sequence
 
 
 def _draw_histograms(axes: Axes, edges: np.ndarray, column: Column) -> None:
-    used = np.flatnonzero(column.counts.any(axis=0))
-    used = used[:_MOST_CATEGORIES] if column.is_categorical else np.arange(used[0], used[-1] + 1)
-    rows = np.arange(len(used) + 1) - 0.5
-    axes.pcolormesh(edges, rows, shares(column.counts)[:, used].T, cmap="Blues", vmin=0, rasterized=True)
-    ticks = np.arange(0, len(used), 1 if column.is_categorical else -(-len(used) // 5))
-    names = (column.bins[at] for at in used[ticks])
-    axes.set_yticks(ticks, [label(name, 16) if isinstance(name, str) else f"{name:,.5g}" for name in names])
+    used, counts = np.flatnonzero(column.counts.any(axis=0)), shares(column.counts)
+    if column.is_categorical:
+        used = used[:_MOST_CATEGORIES]
+        rows, counts = np.arange(len(used) + 1) - 0.5, counts[:, used]
+        axes.set_yticks(range(len(used)), [label(str(column.bins[at]), 16) for at in used])
+    else:
+        used = np.arange(used[0], used[-1] + 1)
+        centres, counts = np.array(column.bins)[used], counts[:, used]
+        step = np.diff(centres)[0] if len(centres) > 1 else 1
+        if np.allclose(np.diff(centres), step):
+            rows = np.append(centres, centres[-1] + step) - step / 2
+        else:  # bins of unlike widths would show as stripes
+            rows = np.linspace(centres[0], centres[-1], BINS // 2 + 1)
+            counts = counts @ np.eye(BINS // 2)[np.searchsorted(rows[1:-1], centres)]
+    axes.pcolormesh(edges, rows, counts.T, cmap="Blues", vmin=0, rasterized=True)
     axes.set_title(f"the values of {label(column.name, 60)}; darker is more often")
     axes.grid(False)
 
@@ -71,7 +83,7 @@ def _draw_histograms(axes: Axes, edges: np.ndarray, column: Column) -> None:
 def draw_column(figure: Figure, findings: Findings, name: str | None) -> None:
     """Its main metrics, any other that raised an alert, and its histograms over time."""
     history, metrics, column = findings.history, _shown(findings, name), _histograms(findings, name)
-    edges = dates.date2num(history.edges.tz_localize(None).to_numpy())
+    edges = dates.date2num(history.edges.tz_localize(None).to_numpy())  # type: ignore[no-untyped-call]
     panels = figure.subplots(max(len(metrics) + bool(column), 1), sharex=True, squeeze=False)[:, 0]
     for axes, metric in zip(panels, metrics, strict=False):
         bandless = {"mean": "creep", "volume": "silent"}.get(metric.monitor)
@@ -81,8 +93,9 @@ def draw_column(figure: Figure, findings: Findings, name: str | None) -> None:
         _draw_histograms(panels[-1], edges, column)
     elif not metrics:
         panels[0].text(0.5, 0.5, "Too few values so far.", color=GREY, ha="center", transform=panels[0].transAxes)
-    locator = dates.AutoDateLocator()
-    panels[-1].xaxis.set(major_locator=locator, major_formatter=dates.ConciseDateFormatter(locator))
+    locator = dates.AutoDateLocator()  # type: ignore[no-untyped-call]
+    formatter = dates.ConciseDateFormatter(locator)  # type: ignore[no-untyped-call]
+    panels[-1].xaxis.set(major_locator=locator, major_formatter=formatter)
     panels[-1].set_xlim(edges[0], edges[-1])
 
 
