@@ -32,7 +32,7 @@ def _draw(axes: Axes, search: Search) -> None:
     if search.limits.flash:
         axes.axvline(search.limits.flash, color=RED, linestyle="--", linewidth=1, label="limit")
     axes.set(xscale="log", xlabel="flash (bytes)", ylabel="accuracy" if several else "features")
-    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 3, 5, 7)))
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     axes.xaxis.set_minor_formatter(NullFormatter())
     if several:
