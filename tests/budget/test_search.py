@@ -6,7 +6,10 @@ import numpy as np
 import pytest
 from driftlet.budget.limits import Limits, network_bytes
 from driftlet.data import simulate
+from driftlet.device import Device
 from driftlet.errors import DriftletError
+from driftlet.health.devices import Scale
+from driftlet.live.outline import outline
 from driftlet.model import Model, Recipe
 from driftlet.train import search as searching
 from driftlet.train.first import train_first
@@ -87,6 +90,10 @@ def test_the_command_keeps_the_telling_columns_and_says_what_it_lost(cli, table,
     assert f"It ignores {32 - model.features.count} columns" in record["search"]["losses"][0]
     assert record["search"]["losses"][0] in page.read_text("utf-8")
     assert driftlet.Monitor(model).update(table[0][2]).label == "2"
+
+    info, names = Device.in_process(model.blob()).info(), [f"ch{place + 1}" for place in model.features.kept]
+    assert Scale.of(info, model).channels == names
+    assert list(map(outline(model.blob(), info).features.describe, range(len(names)))) == names
 
 
 def test_a_roomy_board_gets_the_usual_model(cli, table, tmp_path):

@@ -117,7 +117,7 @@ def _ram(board: Hardware, model: Model) -> int:
     if size > SLOT_SIZE - 32 or least > board.spare_ram:
         raise DriftletError(
             f"The model needs {size:,} B of flash and {least:,} B of RAM, and the {board.title} has "
-            f"{SLOT_SIZE - 32:,} and {board.spare_ram:,} for it. Train with a shorter --window or fewer --bands."
+            f"{SLOT_SIZE - 32:,} and {board.spare_ram:,} for it. Train it again with --board {board.name}."
         )
     largest = max(model.concepts, key=lambda concept: len(concept.modes))
     copies = tuple(replace(largest, id=number) for number in range(2))

@@ -47,7 +47,9 @@ class Scale:
     def of(cls, info: Info, model: Model | None) -> Self:
         if not model:
             return cls(info.kind, list(numbered_channels(info.channels)), f"levels {info.model_crc:08x}")
-        return cls(info.kind, list(model.sensor.channels), f"levels {_digest(model.features.pack())}")
+        features = model.features  # a table's may leave columns out
+        names = model.sensor.channels if info.kind == "signal" else map(features.describe, range(features.count))
+        return cls(info.kind, list(names), f"levels {_digest(features.pack())}")
 
 
 def profile_of(counts: Counts, scale: Scale | None, classes: Sequence[str], encoder: Encoder | None) -> Profile:

@@ -18,7 +18,9 @@ _SOME_COLUMN = Column(0, 1)
 def _features(packed: bytes, sensor: Sensor) -> Features:
     channels = len(sensor.channels)
     if sensor.kind == "table":
-        return TableFeatures(sensor, (_SOME_COLUMN,) * channels)
+        forms = struct.iter_unpack("<2xH12x", packed[20:])
+        places = tuple(index + form // 2 for index, (form,) in enumerate(forms))
+        return TableFeatures(sensor, (_SOME_COLUMN,) * len(places), places)
     header = struct.Struct("<18xH6xHxB2x")
     has_means, edge, bands = header.unpack_from(packed)
     means = (_SOME_COLUMN,) * channels * has_means
