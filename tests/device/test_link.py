@@ -155,9 +155,10 @@ def test_a_reset_is_noticed_even_if_its_announcement_is_lost(story):
     assert any(isinstance(message, Status) for message in messages)
 
 
-def test_another_device_on_the_port_gets_nothing(story):
+@pytest.mark.parametrize("same_boot", [False, True])
+def test_another_device_on_the_port_gets_nothing(story, same_boot):
     device, wire = wired(story.first)
-    ours, wire.board = wire.board, Board(story.first, device_id=2, boot=9)
+    ours, wire.board = wire.board, Board(story.first, device_id=2, boot=device.info().boot if same_boot else 9)
     for _ in range(2):
         with pytest.raises(LinkError, match="swapped"):
             device.push(story.second, 1)

@@ -124,3 +124,11 @@ def test_a_command_that_does_not_train_does_not_import_torch(rig_model, tmp_path
     assert "click" in imports
     assert "torch" not in imports
     assert ("numpy" in imports) == (command != ["--help"])
+
+
+def test_more_clusters_than_a_concept_holds_still_give_a_model():
+    random = np.random.default_rng(0)
+    x = np.repeat(random.normal(0, 1, (70, 24)), 20, axis=0) + random.normal(0, 0.02, (1400, 24))
+    concept = driftlet.fit(x, np.repeat(np.arange(7), 200)).concepts[0]
+    assert 60 < len(concept.modes) <= 64
+    assert len(concept.verified) == 7

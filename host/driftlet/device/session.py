@@ -46,6 +46,7 @@ class Session:
         if reply.kind == "error":
             raise RefusedError(f"`{verb}`", reply.fields["cause"])
         if "device" in reply.fields:
+            self._check_identity(reply)  # two boards may share a boot id
             self.info = protocol.info(reply)
         return reply
 

@@ -30,19 +30,19 @@ def _apart(a: np.ndarray, b: np.ndarray, least_rms: float) -> bool:
     return bool(gap > _GAP * np.sqrt((first.var() + second.var()) / 2) and np.mean(line**2) > least_rms**2)
 
 
-def _centres(rows: np.ndarray, fewest: int, least_rms: float) -> np.ndarray:
+def _centres(rows: np.ndarray, fewest: int, least_rms: float, most: int) -> np.ndarray:
     from scipy.cluster.hierarchy import fcluster, ward
 
     best, tree = [rows], ward(rows)
     for count in range(2, MAX_CLUSTERS + 5):  # a few more, since stray rows take up clusters
         cut = fcluster(tree, count, "maxclust")
         groups = [rows[cut == name] for name in np.flatnonzero(np.bincount(cut) >= fewest)]
-        if len(best) < len(groups) <= MAX_CLUSTERS and all(_apart(a, b, least_rms) for a, b in combinations(groups, 2)):
+        if len(best) < len(groups) <= most and all(_apart(a, b, least_rms) for a, b in combinations(groups, 2)):
             best = groups
     return np.array([np.median(group, axis=0) for group in best], np.float32)
 
 
-def find_clusters(rows: np.ndarray, fewest: int, least_rms: float) -> np.ndarray:
+def find_clusters(rows: np.ndarray, fewest: int, least_rms: float, most: int = MAX_CLUSTERS) -> np.ndarray:
     """Each row's cluster, numbered in order of appearance, or -1 for a stray row such as a knock.
 
     A cluster has about `fewest` rows or more, and at least 2% of them all.
@@ -50,7 +50,7 @@ def find_clusters(rows: np.ndarray, fewest: int, least_rms: float) -> np.ndarray
     if len(rows) < 4:
         return np.zeros(len(rows), int)
     sample = rows[np.sort(np.random.default_rng(0).permutation(len(rows))[:_SAMPLE])].astype(float)
-    centres = _centres(sample, max(2, fewest * len(sample) // len(rows), len(sample) // 50), least_rms)
+    centres = _centres(sample, max(2, fewest * len(sample) // len(rows), len(sample) // 50), least_rms, most)
     distances = np.column_stack([np.linalg.norm(rows - centre, axis=1) for centre in centres])
     nearest, clusters = distances.argmin(axis=1), np.full(len(rows), -1)
     for number, name in enumerate(nearest[np.sort(np.unique(nearest, return_index=True)[1])]):

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from driftlet.data import Recording
-from driftlet.errors import DriftletError
 from driftlet.model import Concept, Encoder, Mode, Model, Recipe, Settings
 from driftlet.model.concept import MAX_MODES
 from driftlet.model.features import Features, fit_features
@@ -47,13 +46,12 @@ def find_modes(examples: Examples, features: Features, rank: int = Recipe.rank) 
     owners = np.full(len(examples.rows), -1)
     for class_index, name in enumerate(examples.names):
         inside = examples.classes == class_index
+        room = MAX_MODES - len(modes) - (len(examples.names) - 1 - class_index)  # each later class needs one
         found, clusters = fit_first_modes(
-            class_index, examples.rows[inside], FEWEST_WINDOWS, mode_sizes(features, rank)
+            class_index, examples.rows[inside], FEWEST_WINDOWS, room, mode_sizes(features, rank)
         )
         owners[inside] = np.where(clusters < 0, -1, clusters + len(modes))
         modes += mark_idle(name, found, clusters) if features.sensor.kind == "signal" else found
-    if len(modes) > MAX_MODES:
-        raise DriftletError(f"The classes have {len(modes)} modes, and {MAX_MODES} fit; train on fewer conditions.")
     return modes, owners
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from driftlet.model import Mode
 from driftlet.train.calibrate import calibrate
-from driftlet.train.clusters import find_clusters, thin
+from driftlet.train.clusters import MAX_CLUSTERS, find_clusters, thin
 from driftlet.train.sizes import Sizes
 from driftlet.train.spread import fit_spread
 
@@ -41,9 +41,11 @@ def nearest_mode(centroid: np.ndarray, modes: Sequence[Mode]) -> Mode | None:
     return min(modes, key=lambda mode: float(np.linalg.norm(mode.centroid - centroid.astype(float))), default=None)
 
 
-def fit_first_modes(class_index: int, rows: np.ndarray, fewest: int, sizes: Sizes) -> tuple[list[Mode], np.ndarray]:
+def fit_first_modes(
+    class_index: int, rows: np.ndarray, fewest: int, most: int, sizes: Sizes
+) -> tuple[list[Mode], np.ndarray]:
     """The modes of a class whose `rows` are all labelled, and each row's mode, or -1."""
-    clusters = find_clusters(rows, fewest, sizes.sudden)
+    clusters = find_clusters(rows, fewest, sizes.sudden, min(most, MAX_CLUSTERS))
     groups = (rows[clusters == number] for number in range(clusters.max() + 1))
     return [fit_mode(class_index, group, np.ones(len(group), bool), None, sizes) for group in groups], clusters
 
