@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from driftlet.agent.event_text import event_record
 from driftlet.agent.labels import Question
 from driftlet.agent.loop import Agent, Note, Report
 from driftlet.agent.policy import Policy
-from driftlet.agent.words import event_record
 from driftlet.data import UNLABELLED, Recording
 from driftlet.device import Device, Event
 from driftlet.device.messages import RESULT

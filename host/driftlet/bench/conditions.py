@@ -11,7 +11,7 @@ import numpy as np
 
 from driftlet.data import UNLABELLED, Recording, Sensor, read
 from driftlet.data.folders import is_export, labelled_files
-from driftlet.data.wording import listing
+from driftlet.data.plurals import listing
 from driftlet.errors import DriftletError
 from driftlet.train.examples import FEWEST_WINDOWS, ONLY_CLASS
 

@@ -9,9 +9,9 @@ import time
 
 import click
 
+from driftlet.agent.local_time import clock_time
 from driftlet.agent.service.alerts import alert_record
 from driftlet.agent.store import Store, StoreError
-from driftlet.agent.wording import clock_time
 from driftlet.cli.asking import Dialogue
 from driftlet.cli.output import plain
 from driftlet.errors import DriftletError

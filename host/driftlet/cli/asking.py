@@ -6,7 +6,6 @@ import click
 
 from driftlet.agent.service.answerers import understand
 from driftlet.agent.store import QuestionRecord, Store
-from driftlet.agent.wording import question_sentence
 from driftlet.cli.output import plain
 from driftlet.errors import DriftletError
 
@@ -15,7 +14,7 @@ _LETTERS = {"n": "normal", "f": "fault", "s": "skip"}
 
 def heading(store: Store, question: QuestionRecord) -> str:
     name = store.devices.get(question.device).name
-    return plain(f"Question {question.id}, device {name}: {question_sentence(question)}")
+    return plain(f"Question {question.id}, device {name}: {question.sentence}")
 
 
 class Dialogue:

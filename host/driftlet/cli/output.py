@@ -48,7 +48,7 @@ def echo_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
 
 def echo_event(record: dict[str, Any]) -> None:
-    from driftlet.agent.words import event_sentence
+    from driftlet.agent.event_text import event_sentence
 
     echo_line(record["index"], record["kind"], event_sentence(record))
 

@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from driftlet.cli.output import plain
-from driftlet.data.wording import counted
+from driftlet.data.plurals import counted
 from driftlet.live.recorder import Recorder
 
 HINT_AFTER = 5.0

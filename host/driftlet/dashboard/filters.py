@@ -2,9 +2,9 @@
 
 import time
 
+from driftlet.agent.local_time import clock_time
 from driftlet.agent.store import DeviceRecord
-from driftlet.agent.wording import clock_time
-from driftlet.data.wording import counted
+from driftlet.data.plurals import counted
 
 STATES = {
     "drifted": "drifted",

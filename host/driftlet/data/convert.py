@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from driftlet.data.plurals import counted, listing
 from driftlet.data.recording import Batch, Recording, Sensor
 from driftlet.data.resample import Resampler
 from driftlet.data.source import Chunk, Source, are_named, numbered_channels
 from driftlet.data.units import FULL_SCALE, conversion, name_key, split_unit
 from driftlet.data.windows import cut, mend
-from driftlet.data.wording import counted, listing
 from driftlet.errors import DriftletError
 
 SAME_RATE = 0.01

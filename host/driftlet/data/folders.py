@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from driftlet.data.formats import is_readable, suffix_of
-from driftlet.data.wording import listing
+from driftlet.data.plurals import listing
 from driftlet.errors import DriftletError
 
 _PAPERWORK = re.compile(r"(readme|licen[cs]e|notes?|metadata|info|requirements)(\..*)?", re.IGNORECASE)

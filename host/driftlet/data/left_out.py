@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 
-from driftlet.data.wording import counted, listing
+from driftlet.data.plurals import counted, listing
 
 MOST_KEPT = 1000
 

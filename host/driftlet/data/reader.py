@@ -18,11 +18,11 @@ from driftlet.data.folders import is_export, labelled_files
 from driftlet.data.formats import open_source
 from driftlet.data.formats.arrays import array_source, in_memory
 from driftlet.data.options import Options
+from driftlet.data.plurals import listing
 from driftlet.data.recording import Recording, Sensor, join
 from driftlet.data.scaling import choose_counts_per_unit
 from driftlet.data.source import Source, are_named
 from driftlet.data.units import FULL_SCALE, name_key
-from driftlet.data.wording import listing
 from driftlet.errors import DriftletError
 
 Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]

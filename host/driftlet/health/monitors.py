@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from driftlet.data.wording import counted, listing
+from driftlet.data.plurals import counted, listing
 from driftlet.health import distribution
 from driftlet.health.alerts import Alert, Findings, Metric
 from driftlet.health.bands import LEAST_HISTORY, SIGMAS, Band, band_of, caution, memory, static_band

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from driftlet.data.options import Options
+from driftlet.data.plurals import counted
 from driftlet.data.table import Table, read_table
 from driftlet.data.table.cells import is_absent, number
 from driftlet.data.table.roles import find_column
-from driftlet.data.wording import counted
 from driftlet.errors import DriftletError
 from driftlet.health import periods
 from driftlet.health.profiles import OTHERS, TYPES, Column, History

@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
-from driftlet.agent.wording import iso
+from driftlet.agent.local_time import iso
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ import math
 import time
 from dataclasses import replace
 
+from driftlet.agent.event_text import event_record, event_sentence
 from driftlet.agent.status import status_record
-from driftlet.agent.words import event_record, event_sentence
 from driftlet.device import Device, Event, Log, Message, Status
 from driftlet.device.protocol import ahead
 from driftlet.live.news import News

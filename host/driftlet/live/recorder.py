@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from driftlet.data.wording import counted, listing
+from driftlet.data.plurals import counted, listing
 from driftlet.device import Log
 from driftlet.errors import DriftletError
 from driftlet.live.firmware import FirmwareSource

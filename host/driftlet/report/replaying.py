@@ -3,10 +3,10 @@
 from datetime import timedelta
 from typing import Any
 
+from driftlet.agent.event_text import event_sentence
 from driftlet.agent.replay import Replay
-from driftlet.agent.words import event_sentence
 from driftlet.data import Recording, Sensor
-from driftlet.data.wording import counted
+from driftlet.data.plurals import counted
 from driftlet.model import Model
 from driftlet.report import latent, spectra, timeline
 from driftlet.report.changes import Change, examine

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from driftlet.data.wording import listing
+from driftlet.data.plurals import listing
 from driftlet.report import latent, spectra
 from driftlet.report.confusion import add_confusion
 from driftlet.report.page import Page

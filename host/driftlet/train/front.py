@@ -8,7 +8,7 @@ import numpy as np
 from driftlet.budget.latency import estimate_latency
 from driftlet.budget.limits import network_bytes
 from driftlet.budget.quantities import time_words
-from driftlet.data.wording import listing
+from driftlet.data.plurals import listing
 from driftlet.model import Model
 from driftlet.model.features import SignalFeatures, TableFeatures
 from driftlet.train.first import Training

@@ -13,8 +13,8 @@ from collections.abc import Mapping, Sequence
 from http.client import HTTPException
 from typing import Any, Protocol
 
+from driftlet.agent.local_time import iso
 from driftlet.agent.store import Alert, Store
-from driftlet.agent.wording import iso
 from driftlet.errors import DriftletError
 
 TIMEOUT = 30.0

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from driftlet.agent.local_time import iso
 from driftlet.agent.service.alerts import Command
 from driftlet.agent.service.ranges import Range, read_ranges
 from driftlet.agent.store import DeviceRecord, QuestionRecord, Store, StoreError
-from driftlet.agent.wording import iso
 from driftlet.errors import DriftletError
 
 _WORDS = {

@@ -13,7 +13,6 @@ from driftlet.agent.loop import MOST_LATE
 from driftlet.agent.service.journal import StoreJournal
 from driftlet.agent.store import Answer, SampleRecord
 from driftlet.agent.stretches import differ, find_stretches
-from driftlet.agent.wording import question_sentence
 from driftlet.data import UNLABELLED
 from driftlet.model import Model
 from driftlet.train.modes import nearest_mode
@@ -175,7 +174,5 @@ class People:
                 added.append(store.questions.add(device=recorder.device, episode=episode, **facts))
                 store.progress.mark(episode, [sample.index for sample in stretch], question=added[-1])
             if added:
-                text = " ".join(
-                    f"Question {number}: {question_sentence(store.questions.get(number))}" for number in added
-                )
+                text = " ".join(f"Question {number}: {store.questions.get(number).sentence}" for number in added)
                 store.timeline.add(recorder.device, "question", text, detail={"questions": added}, urgent=True)

@@ -8,10 +8,10 @@ from typing import Unpack
 import numpy as np
 
 from driftlet.data.options import Options
+from driftlet.data.plurals import listing
 from driftlet.data.table import Table, Times, read_table
 from driftlet.data.table.times import ANY_ORDER, TimeColumn
 from driftlet.data.units import words_of
-from driftlet.data.wording import listing
 from driftlet.errors import DriftletError
 
 _START = {"start", "from", "begin", "began", "started", "since", "von", "beginn"}

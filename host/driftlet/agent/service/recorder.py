@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
+from driftlet.agent.event_text import event_record, event_sentence
 from driftlet.agent.service.backlog import Backlog
 from driftlet.agent.status import status_record
 from driftlet.agent.store import Store, TrendPoint
-from driftlet.agent.words import event_record, event_sentence
 from driftlet.device import Event, Info, Status
 from driftlet.model import Model
 

@@ -13,10 +13,10 @@ from typing import Self
 
 from driftlet.agent import presence
 from driftlet.agent.health import checker
+from driftlet.agent.local_time import clock_time
 from driftlet.agent.service.alerts import Channel, alert_record, deliver
 from driftlet.agent.service.keeper import Keeper, Options, offline_key
 from driftlet.agent.store import Alert, Store, StoreError
-from driftlet.agent.wording import clock_time
 from driftlet.device import Device
 from driftlet.device.transport import BAUD
 from driftlet.errors import DriftletError

@@ -5,10 +5,12 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from driftlet.agent.local_time import clock_time
 from driftlet.agent.store.database import Section, matching
 from driftlet.agent.store.requests import Requests
 from driftlet.agent.store.tables import answers, questions
 from driftlet.agent.store.timeline import Timeline
+from driftlet.data.plurals import counted
 from driftlet.errors import DriftletError
 
 KINDS = ("class", "normal", "fault", "skip")
@@ -60,6 +62,15 @@ class QuestionRecord:
     """The class that "this is normal now" teaches."""
     state: str
     """waiting; answered; or settled, when the model has learnt such windows from another answer."""
+
+    @property
+    def sentence(self) -> str:
+        start, end = clock_time(self.start), clock_time(self.end)
+        when = f"{start} to {end.removeprefix(start[:11])}" + ", on and off" * (len(self.spans) > 1)
+        return (
+            f"{when} ({counted(self.windows, 'window')}): {self.severity} {self.unit} overall, most in "
+            f"{self.moved} ({self.change:+} {self.unit}). The model guesses {self.guess}."
+        )
 
 
 class Questions(Section):

@@ -23,7 +23,7 @@ class EventRecord:
     kind: str
     text: str
     record: dict[str, Any]
-    """As `words.event_record` gives it."""
+    """As `event_text.event_record` gives it."""
 
 
 @dataclass(frozen=True)

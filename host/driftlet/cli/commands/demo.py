@@ -16,9 +16,9 @@ def command(seed: int) -> None:
     """Watch the whole loop on a simulated bearing rig. Start here."""
     from itertools import accumulate
 
+    from driftlet.agent.event_text import event_record
     from driftlet.agent.loop import Agent, Note, Report
     from driftlet.agent.replay import StreamLabels
-    from driftlet.agent.words import event_record
     from driftlet.data import join, simulate
     from driftlet.device import Device, Log, virtual
     from driftlet.train.first import train_first

@@ -15,8 +15,8 @@ def command(folder: Path, place: str | None, device: str | None, rename: str | N
     """List the devices that the agent knows, or name one."""
     from dataclasses import asdict
 
+    from driftlet.agent.local_time import clock_time, iso
     from driftlet.agent.store import Store
-    from driftlet.agent.wording import clock_time, iso
 
     with Store(place or folder) as store:
         if rename is not None:

@@ -91,7 +91,7 @@ def _check_devices(
 
 
 def _print(results: list["Findings"], as_json: bool, named: bool) -> None:
-    from driftlet.data.wording import counted, listing
+    from driftlet.data.plurals import counted, listing
 
     alerts = sorted(((a, each.history) for each in results for a in each.alerts), key=lambda pair: pair[0].time)
     whose: dict[str, list[str]] = {}

@@ -45,7 +45,7 @@ def command(
     from driftlet.agent.service.ranges import read_ranges
     from driftlet.agent.store import Store
     from driftlet.cli.asking import Dialogue, heading
-    from driftlet.data.wording import counted
+    from driftlet.data.plurals import counted
     from driftlet.errors import DriftletError
 
     if (undo and (number is None or words is not None)) or (new and words is None) or (file and number is not None):

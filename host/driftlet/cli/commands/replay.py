@@ -79,7 +79,7 @@ def command(
         score = "" if result.accuracy is None else f" Accuracy {result.accuracy:.1%}."
         click.echo(f"{len(result.results):,} windows: {counts}. {len(result.labelled)} labels read.{score}")
     if report:
-        from driftlet.data.wording import listing
+        from driftlet.data.plurals import listing
         from driftlet.report.replaying import replay_page
 
         replay_page(model, recording, result, listing([path.resolve().name for path in stream], 3)).save(report)

@@ -27,8 +27,8 @@ def command(
     """List a device's models, save one, or have the agent deploy one."""
     from dataclasses import asdict
 
+    from driftlet.agent.local_time import clock_time, iso
     from driftlet.agent.store import Store
-    from driftlet.agent.wording import clock_time, iso
     from driftlet.model import Model
 
     if roll_back + bool(deploy) + bool(output) + as_json > 1 or (number is not None and not output):

@@ -14,8 +14,8 @@ from typing import IO
 
 import numpy as np
 
+from driftlet.data.plurals import listing
 from driftlet.data.source import CHUNK_VALUES, Chunk, Source, as_labels, fits_int16, numbered_channels
-from driftlet.data.wording import listing
 from driftlet.errors import DriftletError
 
 MOST_ROWS = 1 << 16

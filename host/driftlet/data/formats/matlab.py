@@ -15,10 +15,10 @@ from scipy.io.matlab import MatReadError
 from driftlet.data.formats.arrays import array_source, in_memory
 from driftlet.data.formats.tabular import table_source
 from driftlet.data.options import Options
+from driftlet.data.plurals import listing
 from driftlet.data.source import Source
 from driftlet.data.table.raw import Raw, distinct
 from driftlet.data.units import name_key
-from driftlet.data.wording import listing
 from driftlet.errors import DriftletError
 
 LARGEST_MAT = 1 << 29

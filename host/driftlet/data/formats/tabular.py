@@ -10,13 +10,13 @@ import numpy as np
 
 from driftlet.data.cadence import Cadence, find_cadence
 from driftlet.data.options import Options
+from driftlet.data.plurals import counted, listing
 from driftlet.data.source import Chunk, Source, as_labels, fits_int16, numbered_channels
 from driftlet.data.table.files import open_raw
 from driftlet.data.table.raw import Raw
 from driftlet.data.table.scan import Block, Scan
 from driftlet.data.table.text import UNDECODED, wrong_encoding
 from driftlet.data.units import words_of
-from driftlet.data.wording import counted, listing
 from driftlet.errors import DriftletError
 
 MOST_CLASSES = 1000

@@ -5,10 +5,10 @@ import unicodedata
 import numpy as np
 import pandas as pd
 
+from driftlet.data.plurals import counted
 from driftlet.data.source import LARGEST_VALUE
 from driftlet.data.table.cells import ambiguity, decimal_mark, is_absent, is_ambiguous, is_time, number
 from driftlet.data.units import conversion
-from driftlet.data.wording import counted
 
 
 def is_numeric(column: pd.Series) -> bool:

@@ -16,10 +16,10 @@ import pandas as pd
 
 from driftlet.data.formats import PARQUET, SPREADSHEETS, suffix_of
 from driftlet.data.options import Options
+from driftlet.data.plurals import listing
 from driftlet.data.source import CHUNK_VALUES
 from driftlet.data.table.raw import Raw
 from driftlet.data.table.text import open_text
-from driftlet.data.wording import listing
 from driftlet.errors import DriftletError
 
 _ABOUT_THE_EXPORT = re.compile(r"(^|/)(meta/|__MACOSX/|\.|metadata|annotation)", re.IGNORECASE)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from driftlet.data.plurals import listing
 from driftlet.data.units import conversion, is_unit, name_key, words_of
-from driftlet.data.wording import listing
 from driftlet.errors import DriftletError
 
 _TIME_NAMES = {"time", "timestamp", "datetime", "date", "unixtime", "epoch", "millis", "micros", "secondselapsed"}
