@@ -1,0 +1,4 @@
+.PHONY: test-install
+
+test-install:
+	PYTHON=$(PYTHON) tools/check-install.sh
