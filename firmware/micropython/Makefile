@@ -26,11 +26,13 @@ vpath Makefile $(HERE)
 MOD := _driftlet
 BUILD := objects
 SRC := module.c
-SRC_O := $(patsubst $(SOURCE)/%.c,$(BUILD)/core/%.o,$(wildcard $(SOURCE)/*.c))
+# All of a native module is loaded into RAM, so learning is left out unless DRIFTLET_LEARNING=1.
+CORE := $(filter-out $(if $(DRIFTLET_LEARNING),,$(SOURCE)/driftlet_learn%),$(wildcard $(SOURCE)/*.c))
+SRC_O := $(patsubst $(SOURCE)/%.c,$(BUILD)/core/%.o,$(CORE))
 # For floats without an FPU. Only libgcc: picolibc would bring a second memset.
 override LIBM_PATH :=
 LINK_RUNTIME := $(if $(filter armv6m armv7m rv32imc,$(ARCH)),1)
-CFLAGS_EXTRA += -I$(SOURCE) -ffreestanding -fno-jump-tables
+CFLAGS_EXTRA += -I$(SOURCE) -ffreestanding -fno-jump-tables $(if $(DRIFTLET_LEARNING),-DDRIFTLET_LEARNING)
 
 include $(MPY_DIR)/py/dynruntime.mk
 

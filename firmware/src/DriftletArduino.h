@@ -4,6 +4,7 @@
 
 #include <Arduino.h>
 
+#include "driftlet/learner.h"
 #include "driftlet/sampler.h"
 
 #if defined(__AVR__)

@@ -9,6 +9,7 @@
 #include <sdkconfig.h>
 
 #include "driftlet/esp32.h"
+#include "driftlet/learner.h"
 #include "driftlet/sampler.h"
 
 #if CONFIG_ESP_CONSOLE_USB_SERIAL_JTAG

@@ -25,7 +25,7 @@ def flash_bytes(elf: Path, cpu: Cpu = _CPU) -> int:
     return int(text) + int(data)
 
 
-def stack_bytes(elf: Path, cpu: Cpu = _CPU) -> int:
+def stack_bytes(elf: Path, cpu: Cpu = _CPU, roots: Sequence[str] = _PUBLIC) -> int:
     """An upper bound: the deepest chain of calls, whether or not it can happen. The user's callbacks are left out."""
     listing = subprocess.check_output([f"{cpu.prefix}objdump", "-d", "--no-show-raw-insn", elf], text=True)
     parts = re.split(r"^\w+ <(.+)>:$", listing, flags=re.MULTILINE)
@@ -38,7 +38,7 @@ def stack_bytes(elf: Path, cpu: Cpu = _CPU) -> int:
         callees = set(re.findall(r"\t(?:b[a-z.]*|j\w*|call0)\t(?:\S+ # )?\w+ <([^+>]+)>", bodies[name])) - {name}
         return _frame(bodies[name]) + max(map(depth, callees), default=0)
 
-    return max(map(depth, _PUBLIC))
+    return max(map(depth, roots))
 
 
 def _frame(body: str) -> int:

@@ -2,6 +2,7 @@
  * Applications use `driftlet.Device`, which extends it. */
 #include "driftlet_device.h"
 #include "driftlet_integer.h"
+#include "driftlet_learn.h"
 
 #if MICROPY_ENABLE_DYNRUNTIME
 #include "py/dynruntime.h"
@@ -34,6 +35,9 @@ typedef struct core {
     driftlet_notice_t events[KEPT_EVENTS];
     uint8_t output[WRITE_SIZE];
     uint8_t output_at, output_size;
+#ifdef DRIFTLET_LEARNING
+    driftlet_learner_t learner;
+#endif
 } core_t;
 
 static mp_obj_t new_text(const char *text, bool as_bytes) {
@@ -363,11 +367,52 @@ static mp_obj_t ram_needed(mp_obj_t model) {
 }
 static MP_DEFINE_CONST_FUN_OBJ_1(ram_needed_obj, ram_needed);
 
+#ifdef DRIFTLET_LEARNING
+/* Gives the learner RAM for so many windows of the running model. */
+static mp_obj_t core_study(mp_obj_t self_in, mp_obj_t windows) {
+    core_t *self = MP_OBJ_TO_PTR(self_in);
+    const driftlet_blob_t *blob = self->device.blob;
+    uint32_t classes = 0, count = MIN((uint32_t)mp_obj_get_int(windows), DRIFTLET_LEARN_MOST);
+    while (blob && driftlet_blob_class_name(blob, classes)) {
+        classes++;
+    }
+    uint32_t size = DRIFTLET_LEARN_RAM(blob ? driftlet_blob_features(blob)->count : 0, classes, count);
+    driftlet_learn_start(&self->learner, &self->device, m_malloc(size), size);
+    return mp_const_none;
+}
+static MP_DEFINE_CONST_FUN_OBJ_2(core_study_obj, core_study);
+
+static mp_obj_t core_teach(mp_obj_t self_in, mp_obj_t name) {
+    core_t *self = MP_OBJ_TO_PTR(self_in);
+    return mp_obj_new_bool(!self->commanded && driftlet_learn_label(&self->learner, mp_obj_str_get_str(name)));
+}
+static MP_DEFINE_CONST_FUN_OBJ_2(core_teach_obj, core_teach);
+
+static mp_obj_t core_learn(mp_obj_t self_in) {
+    core_t *self = MP_OBJ_TO_PTR(self_in);
+    driftlet_outcome_t outcome = DRIFTLET_LEARN_TOO_FEW;
+    if (!self->commanded) {
+        self->commanded = true;
+        outcome = driftlet_learn_finish(&self->learner);
+        self->commanded = false;
+        mp_call_function_n_kw(self->after_commands, 0, 0, NULL);
+    }
+    return MP_OBJ_NEW_SMALL_INT(outcome);
+}
+static MP_DEFINE_CONST_FUN_OBJ_1(core_learn_obj, core_learn);
+
+#define LEARNING_METHODS(METHOD)                                                                                       \
+    , METHOD(MP_QSTR__study, core_study_obj), METHOD(MP_QSTR__teach, core_teach_obj),                                  \
+        METHOD(MP_QSTR__learn, core_learn_obj)
+#else
+#define LEARNING_METHODS(METHOD)
+#endif
+
 #define METHODS(METHOD)                                                                                                \
     METHOD(MP_QSTR_add, core_add_obj), METHOD(MP_QSTR_missing, core_missing_obj),                                      \
         METHOD(MP_QSTR_transmit, core_transmit_obj), METHOD(MP_QSTR_receive, core_receive_obj),                        \
         METHOD(MP_QSTR_poll, core_poll_obj), METHOD(MP_QSTR__take, core_take_obj),                                     \
-        METHOD(MP_QSTR__names, core_names_obj)
+        METHOD(MP_QSTR__names, core_names_obj) LEARNING_METHODS(METHOD)
 
 #if MICROPY_ENABLE_DYNRUNTIME
 

@@ -166,7 +166,7 @@ class Device(_driftlet.Core):
                 with open(path, "rb") as file:
                     file.readinto(slot)
 
-        self._interruption = None
+        self._interruption = self._studying = None
         stream = stream or (_Console() if sys.platform in ("linux", "darwin") else sys.stdin.buffer)
         link = (stream, 10_000_000 // baud if baud else 0, self._after_commands, ticks_us)
         self.labels = ()
@@ -190,6 +190,20 @@ class Device(_driftlet.Core):
     def gap(self):
         """Says that the next reading does not follow on from the last, so that no window spans the gap."""
         self.missing(0)
+
+    def teach(self, label, windows=100):
+        """Names the last window's class, and returns whether that was taken. The first call takes the RAM."""
+        if not self._studying and self.model_crc:
+            if not hasattr(self, "_study"):
+                raise ValueError("this build of _driftlet cannot learn; build it with DRIFTLET_LEARNING=1")
+            self._study(windows)
+            self._studying = True
+        return bool(self._studying) and self._teach(label)
+
+    def learn(self):
+        """Learns what `teach` was told, and returns the outcome as a word. docs/learning.md lists them."""
+        outcomes = ("started", "extended", "too-few", "no-better", "no-room", "flash-failed")
+        return outcomes[self._learn() if self._studying else 2]
 
     def watch(self, read):
         """Calls `read` at the model's rate, serves the host in between, and yields after each window.

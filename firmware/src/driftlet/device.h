@@ -85,6 +85,11 @@ class DriftletDevice {
         busy_ = 0;
     }
 
+    /* Says that so many microseconds went on work of the core's own, as they do on the host's commands. */
+    void excuse(uint32_t microseconds) {
+        busy_ += microseconds;
+    }
+
     /* Says that no reading has been lost up to now. */
     void keptUp() {
         busy_ = 0;

@@ -166,6 +166,9 @@ class Machine:
     def _pin(self, pin, level, _):
         self.pins[pin] = level
 
+    def _level(self, pin, *_):
+        return self.pins.get(pin, 1)
+
     def _analog(self, *_):
         return self.analog(self.time)
 

@@ -19,7 +19,7 @@ _MOST_SETTLED = 50
 
 
 class Restart(Exception):
-    """The device has restarted, and may run another model."""
+    """The device has restarted or has learnt by itself, and may run another model."""
 
 
 class StoreJournal(Journal):
@@ -61,6 +61,9 @@ class StoreJournal(Journal):
         waiting = [] if self._begun else [event for _, event in backlog.events.values()]
         heard, self._begun = backlog.stamp(messages, self._store.clock()), True
         if any(isinstance(message, Event) and message.kind == "reset" for message in heard):
+            raise Restart
+        deployed = any(isinstance(message, Event) and message.kind == "deploy" for message in heard)
+        if deployed and self.agent.device.info().model_crc != self.agent.crc:
             raise Restart
         if not (waiting or backlog.events):
             return heard

@@ -12,7 +12,7 @@ from driftlet.agent.health import Collector
 from driftlet.agent.labels import LabelSource
 from driftlet.agent.loop import Agent, ModelChangedError
 from driftlet.agent.policy import Policy
-from driftlet.agent.service import lineage
+from driftlet.agent.service import adoption, lineage
 from driftlet.agent.service.asking import FEWEST_TO_GROUP, People
 from driftlet.agent.service.backlog import MOST_EVENTS, Backlog
 from driftlet.agent.service.journal import Restart, StoreJournal
@@ -157,6 +157,8 @@ class Keeper:
         version = (
             None if info.source == "none" else lineage.recognise(store, self._folder, recorder.device, info.model_crc)
         )
+        if not version and (version := adoption.adopt(recorder, self._folder, device, options.policy)):
+            self._info = info = device.info()
         if not version:
             self._classes = [] if info.source == "none" else device.class_names()
             self._only_watch(recorder)
