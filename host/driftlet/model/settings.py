@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 from driftlet.data.recording import Sensor
@@ -21,6 +21,8 @@ class Settings:
     """So many flagged windows of the last so many make a drift. By default this follows `quiet_windows`."""
     distinct: bool = False
     """The table's rows do not repeat, so repeats mean a stuck sensor."""
+    usual_quiet_windows: float | None = None
+    """What `quiet_windows` goes back to, while a story has it lowered. Models that are made from this one keep it."""
 
     def __post_init__(self) -> None:
         if not _FEWEST <= self.quiet_windows <= _MOST:
@@ -44,6 +46,12 @@ class Settings:
             return 24, 32
         votes = max(3, round(self.limit / 3.2))
         return votes, votes + 3
+
+    def sharpened(self, factor: float) -> Self:
+        """With `factor` times the usual rate of false alarms. 1 gives the usual settings back."""
+        usual = self.usual_quiet_windows or self.quiet_windows
+        quiet = max(usual / factor, _FEWEST)
+        return replace(self, quiet_windows=quiet, usual_quiet_windows=usual if quiet < usual else None)
 
     @classmethod
     def from_false_alarms(cls, text: str, sensor: Sensor) -> Self:

@@ -17,6 +17,7 @@ from driftlet.agent.service.asking import FEWEST_TO_GROUP, People
 from driftlet.agent.service.backlog import MOST_EVENTS, Backlog
 from driftlet.agent.service.journal import Restart, StoreJournal
 from driftlet.agent.service.recorder import Recorder
+from driftlet.agent.service.vigilance import Vigilance
 from driftlet.agent.store import Request, Store, StoreError, Version
 from driftlet.device import Device, Info, LinkError, RefusedError
 from driftlet.errors import DriftletError
@@ -65,6 +66,7 @@ class Keeper:
         self._collector: Collector | None = None
         self._ready = False
         self._next_status = 0.0
+        self._vigilance = Vigilance(self._install)
 
     def step(self, timeout: float = 0) -> None:
         """Raises `DriftletError` for what went wrong. The next call tries again."""
@@ -113,6 +115,8 @@ class Keeper:
             self._watch(device, recorder, timeout)
         if time.monotonic() >= self._next_status:
             self._note_status(device, recorder)
+            if self._agent and self._vigilance.tend(device, recorder, self._agent.model):
+                self._begin(device, recorder)
 
     def _claim(self, device: Device) -> Recorder:
         store, device_id = self._store, device.info().device_id

@@ -7,7 +7,7 @@ transaction, unless it is made inside `with store.transaction():`.
 import os
 from typing import Self
 
-from driftlet.agent.store import retention, tables
+from driftlet.agent.store import retention, stories, tables
 from driftlet.agent.store.database import Database, Part, StoreError
 from driftlet.agent.store.deliveries import Deliveries
 from driftlet.agent.store.devices import DeviceRecord, Devices
@@ -42,6 +42,7 @@ class Store(Database):
     def __init__(self, place: str | os.PathLike[str], create: bool = False) -> None:
         super().__init__(place, create)
         self.install(Part("agent", tables.metadata, prune=retention.prune), create)
+        self.install(stories.PART)
         self.devices = Devices(self)
         self.events = Events(self)
         self.log = Logs(self)
@@ -53,6 +54,7 @@ class Store(Database):
         self.questions = Questions(self)
         self.versions = Versions(self)
         self.requests = Requests(self)
+        self.stories = stories.Stories(self)
 
     def __enter__(self) -> Self:
         return self
