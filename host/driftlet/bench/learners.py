@@ -84,6 +84,19 @@ class Online:
         return np.array([self.model.predict_one(dict(enumerate(row))) or 0 for row in rows.tolist()])
 
 
+class Efdt(Online):
+    """river 0.28 reviews a split at every row once the first review is due, which takes minutes. This spaces them."""
+
+    BETWEEN_REVIEWS = 20
+    count = 0
+
+    def learn(self, rows: np.ndarray, classes: np.ndarray) -> None:
+        for at in range(len(rows)):
+            self.count += 1
+            self.model.min_samples_reevaluate = math.inf if self.count % self.BETWEEN_REVIEWS else self.BETWEEN_REVIEWS
+            super().learn(rows[at : at + 1], classes[at : at + 1])
+
+
 class LastLabel:
     """Looks at no feature. Where it does well, a stream's order gives the answers away."""
 
@@ -106,7 +119,7 @@ class Entry(NamedTuple):
 
 
 def entries(seed: int) -> dict[str, Entry]:
-    """With their libraries' defaults, but for two that would take minutes: the forest's size, and EFDT's reviews."""
+    """With their libraries' defaults, but for the forest's size."""
     tree, forest, linear = river("tree"), river("forest"), river("linear_model")
 
     def ordinary(model: Callable[[], Any]) -> Entry:
@@ -120,7 +133,7 @@ def entries(seed: int) -> dict[str, Entry]:
         "sliding window": Entry(lambda spacing: SlidingWindow(LogisticRegression(), spacing), lessons=250),
         "age-weighted": Entry(lambda spacing: AgeWeighted(LogisticRegression(), spacing), lessons=250),
         "Hoeffding tree": Entry(lambda _: Online(tree.HoeffdingTreeClassifier())),
-        "EFDT": Entry(lambda _: Online(tree.ExtremelyFastDecisionTreeClassifier(min_samples_reevaluate=500))),
+        "EFDT": Entry(lambda _: Efdt(tree.ExtremelyFastDecisionTreeClassifier())),
         "adaptive forest": Entry(lambda _: Online(forest.ARFClassifier(seed=seed))),
         "SGD": Entry(lambda _: Online(linear.SoftmaxRegression())),
         "SAM-kNN": Entry(lambda _: SelfAdjustingMemory()),
