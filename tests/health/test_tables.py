@@ -248,3 +248,18 @@ def test_a_first_column_that_is_mostly_empty_is_read(health):
     frame.loc[frame.time >= "2024-01-11", "load"] = np.nan
     assert ("2024-01-11", "missing", "load") in found(health(frame))
     assert health(frame[frame.time >= "2024-01-11"])["verdict"] == "fine"
+
+
+@pytest.mark.parametrize("cell", ["NaN", "", "#DIV/0!", "about 50"])
+def test_a_flawed_first_row_is_not_the_header(health, cell):
+    frame = meter(20).astype({"load": object})
+    frame.loc[on(frame, "2024-01-18"), "load"] += 90
+    frame.loc[0, "load"] = cell
+    assert {column for _, _, column in found(health(frame))} == {"load"}
+
+
+@pytest.mark.parametrize("column", ["load", "state"])
+def test_a_column_that_only_the_reference_has_is_missing(health, tmp_path, column):
+    meter(14).to_csv(tmp_path / "reference.csv", index=False)
+    result = health(meter(3).drop(columns=column), "--baseline", tmp_path / "reference.csv")
+    assert found(result) == {("2024-01-01", "missing", column)}

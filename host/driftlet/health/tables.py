@@ -152,6 +152,18 @@ def _reference(file: str, length: int, zone: str | None, options: Options) -> tu
     return outline, _Rows(table, chosen, period, len(outline.rows))
 
 
+def _with_columns_of(table: Table, reference: Table) -> Table:
+    """A column that only the reference has is missing in every row."""
+    known, rows = {*table.numbers, *table.text}, len(table.lines)
+    numbers = [name for name in reference.numbers if name not in known]
+    return replace(
+        table,
+        numbers=table.numbers | dict.fromkeys(numbers, np.full(rows, np.nan)),
+        strays=table.strays | dict.fromkeys(numbers, np.zeros(rows, bool)),
+        text=table.text | {name: np.full(rows, "", object) for name in reference.text if name not in known},
+    )
+
+
 def _filled(outline: History, own: _Rows, names: list[str], static: tuple[History, _Rows] | None) -> History:
     """With its columns; and with a reference, whose columns have the same bins."""
     pairs = []
@@ -178,6 +190,11 @@ def read_history(
     times = _times(file, table, time_zone)
     last = max(times.max(), periods.parse_time(until, times)) if until else times.max()
     by, groups = _groups(file, table, by)
+    static = _reference(str(reference), length, time_zone, options) if reference else None
+    if static:
+        if not any(static[1].has(name, table) for name in (*table.numbers, *table.text)):
+            raise DriftletError(f"{reference} has none of the columns of {file}; check its header.")
+        table = _with_columns_of(table, static[1].table)
     names = [name for name in (*table.numbers, *table.text) if name != by]
     count = len(periods.edges_between(times.min(), last, length))
     if count * (len(names) + 1) * len(groups) > MOST_PROFILES:
@@ -188,9 +205,6 @@ def read_history(
     notes = list(table.notes)
     if table.time and not table.time.is_date:
         notes.append(f"{table.time_column} has no dates, so times are shown from 1970-01-01.")
-    static = _reference(str(reference), length, time_zone, options) if reference else None
-    if static and not any(static[1].has(name, table) for name in names):
-        raise DriftletError(f"{reference} has none of the columns of {file}; check its header.")
     histories = []
     for group, chosen in groups.items():
         outline, period = _outline(group if by else file, times[chosen], length, last)

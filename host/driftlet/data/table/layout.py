@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from driftlet.data.lines import is_banner
-from driftlet.data.table.cells import ambiguity, decimal_mark, is_absent, is_ambiguous, is_value
+from driftlet.data.table.cells import ambiguity, decimal_mark, is_absent, is_ambiguous, is_time, is_value
 from driftlet.data.units import is_unit, split_unit
 from driftlet.errors import DriftletError
 
@@ -171,12 +171,20 @@ def _mark_beside_semicolons(name: str, rows: dict[int, list[str]]) -> str | None
     return None
 
 
+def _is_flawed_row(cells: list[str], row: list[str]) -> bool:
+    """Like `row`, but for a missing or spoilt value: it has a time where that has one, or a NaN beside a value."""
+    pairs = list(zip(cells, row, strict=False))
+    has_gap = any(cell and is_absent(cell) and is_value(other) for cell, other in pairs)
+    return any(is_time(cell) and is_time(other) for cell, other in pairs) or (has_gap and any(map(is_value, cells)))
+
+
 def _find_header(
     name: str, lines: Sequence[str], places: list[int], separator: str, filled: int, width: int
 ) -> tuple[list[str] | None, tuple[int, ...]]:
     """The headings, with any row of units folded in. `places` are the lines with text, down to the first row."""
     *above, first = [(at, _heading_cells(lines[at], separator)) for at in places]
     words = [(at, cells) for at, cells in above if cells and 2 * sum(map(is_value, cells)) < len(cells)]
+    words = [(at, cells) for at, cells in words if not _is_flawed_row(cells, first[1])]
 
     def is_header(at: int, cells: list[str]) -> bool:
         is_chatter = is_banner(lines[at]) and (separator in (SPACES, ONE_COLUMN) or lines[at].strip()[-1] in "!:")
