@@ -213,17 +213,19 @@ driftlet_verdict_t driftlet_detector_step(driftlet_detector_t *detector, driftle
         const driftlet_concept_t *concept_ = driftlet_blob_at(context->blob, detector->concept_);
         verdict.class_index = (uint8_t)driftlet_concept_classify(concept_, &context->work);
     }
-    driftlet_track_t *track = nearest(detector, verdict.class_index, context);
-    if (track) {
+    /* An unverified class is always flagged, but the nearest mode still says whether the window is far out. */
+    driftlet_track_t *own = nearest(detector, verdict.class_index, context);
+    driftlet_track_t *track = own ? own : nearest(detector, DRIFTLET_CLASSIFY, context);
+    verdict.mode = mode_of(track, context); /* NOLINT(clang-analyzer-core.NullDereference): a concept has a mode */
+    if (own) {
         verdict.check = (uint8_t)(paper ? check_as_published(track, context)
                                         : check(detector, track, role, context, &verdict.outlier));
         verdict.worn = track->worn ? driftlet_track_centroid(track) : NULL;
         track->seen = context->clock;
     } else {
-        track = nearest(detector, DRIFTLET_CLASSIFY, context);
-        verdict.outlier = !paper;
+        verdict.outlier = !paper && driftlet_track_misfit(track, verdict.mode, &context->work) - verdict.mode->volume >
+                                        2 * verdict.mode->energy_limit;
     }
-    verdict.mode = mode_of(track, context); /* NOLINT(clang-analyzer-core.NullDereference): a concept has a mode */
     vote(detector, verdict.check, settings);
 
     bool doubt = 2 * detector->votes >= settings->votes || 2 * detector->shift > settings->limit ||

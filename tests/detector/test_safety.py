@@ -44,6 +44,7 @@ def test_an_unverified_class_raises_drift_and_extends_the_concept(rig_model):
     silent = (np.array(result.predictions) == "healthy") & ~result.results["drifted"]
     assert not silent[320:600].any()
     assert silent[100:300].mean() > 0.98
+    assert not [index for index in result.indexes("anomaly") if 100 <= index < 300]
 
 
 def test_severity_is_measured_from_the_original_baseline(hum_model):

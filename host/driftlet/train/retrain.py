@@ -109,8 +109,9 @@ def _guesses(model: Model, concept_id: int, modes: list[Mode]) -> list[Group]:
             elif moves and taken[old.class_index] == 1:
                 guesses.append(_moved(old.exemplars, np.mean(list(moves.values()), axis=0)))
             for rows in guesses:
-                # A guess gives way to another class's labels, unless the two classes have always overlapped.
-                free = ~_claimed(rows, old, modes) | _claimed(old.exemplars, old, concept.modes)
+                free = ~_claimed(rows, old, modes)  # a guess gives way to another class's labels,
+                if old in moves:  # unless both are labelled, and they have always overlapped
+                    free |= _claimed(old.exemplars, old, concept.modes)
                 if free.any():
                     groups.append(Group.of(old, rows[free], _GUESS_WEIGHT))
     return groups
