@@ -9,14 +9,14 @@ cd "$scratch"
 git clone --quiet "$checkout" source
 "${PYTHON:-python3}" -m venv tools
 tools/bin/pip install --quiet build
-tools/bin/python -m build --outdir dist source >/dev/null
+tools/bin/python -m build --outdir dist source >build.log 2>&1 || { cat build.log; exit 1; }
 rm -rf source
 "${PYTHON:-python3}" -m venv clean
 
 for origin in dist/*.whl dist/*.tar.gz "git+file://$checkout"; do
     clean/bin/pip install --quiet "$origin"
     clean/bin/driftlet demo 2>/dev/null | grep 'Retrained: 1,.*Recalled on the device: 2'
-    clean/bin/python -c 'import numpy; from driftlet.data import simulate; numpy.savez("rig", x=simulate.rig("healthy", 10, 200))'
+    clean/bin/python -c 'import numpy; from driftlet.data import simulate; numpy.savez("rig", x=simulate.rig("healthy", 10, 600))'
     clean/bin/driftlet train rig.npz -o model --report report.html >/dev/null 2>&1
     clean/bin/driftlet export model -o exported
     clean/bin/driftlet flash model --board nano33ble --rate 476 --axes z --unit counts --only write -o project
