@@ -12,7 +12,7 @@ install: .venv/.installed
 
 .venv/.installed: pyproject.toml setup.py $(NATIVE)
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --editable .
+	$(BIN)/python -m pip install --quiet --editable '.[bench,health]'
 	touch $@
 
 # The stamp of an extra, such as .venv/.with-test.

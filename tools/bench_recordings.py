@@ -7,9 +7,8 @@ import argparse
 import itertools
 from pathlib import Path
 
-import numpy as np
-
 import driftlet
+import numpy as np
 
 
 def windows(path: Path, window: int) -> np.ndarray:
