@@ -35,27 +35,35 @@ Data = str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | np.ndarray | 
 load = Model.load
 
 
-def _recording(data: Data, labels: Any, **reading: Any) -> Recording:
+def _recording(data: Data, labels: Any, target: str | None, **reading: Any) -> Recording:
     if isinstance(data, np.ndarray):
         return from_arrays(data, labels, **reading)
     if labels is not None:
         raise DriftletError("Labels go with an array; files and recordings bring their own.")
-    return data if isinstance(data, Recording) else read(data, **reading)
+    return data if isinstance(data, Recording) else read(data, target=target, **reading)
 
 
 def fit(
-    data: Data, labels: Any = None, *, false_alarms: str | None = None, recipe: Recipe | None = None, **reading: Any
+    data: Data,
+    labels: Any = None,
+    *,
+    target: str | None = None,
+    false_alarms: str | None = None,
+    recipe: Recipe | None = None,
+    **reading: Any,
 ) -> Model:
     """Trains a model on files, an array or a recording. `reading` takes the options of `read`, such as `window`.
+
+    With a `target` it is a regression: on the column of that name, or else on the labels, which are numbers.
 
     >>> from driftlet.data.simulate import rig
     >>> monitor = Monitor(fit(rig("healthy", speed=10, windows=300)))
     >>> [monitor.update(window).drifted for window in rig("healthy", speed=30, windows=10)][::9]
     [False, True]
     """
-    recording = _recording(data, labels, **reading)
+    recording = _recording(data, labels, target, **reading)
     settings = Settings.from_false_alarms(false_alarms, recording.sensor) if false_alarms else None
-    return train_first(recording, recipe, settings).model
+    return train_first(recording, recipe, settings, target=target).model
 
 
 def replay(
@@ -70,5 +78,5 @@ def replay(
 ) -> Replay:
     """Runs the whole loop on `stream`, whose labels only answer the agent's questions and score the result."""
     model = replace(model, settings=replace(model.settings, detector=detector or model.settings.detector))
-    recording = _recording(stream, labels, like=model.sensor, **reading)
+    recording = _recording(stream, labels, model.target, like=model.sensor, **reading)
     return _replay.replay(model, recording, Policy.for_model(model, budget), label_delay=label_delay)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from driftlet.model import Concept, Model
+from driftlet.model.readout import rmse
 from driftlet.train.retrain import Proposal
 
 _HELD_OUT = 0.25
@@ -13,6 +14,9 @@ _LUCK = 0.02
 """The most probability with which guessing may have done as well."""
 _SLIP = 0.02
 """The share of windows that chance alone may move from right to wrong."""
+_NOISIER = 3
+"""Times the first concept's RMSE: an error that needs no further excuse."""
+_AS_GOOD = 1.1
 
 
 @dataclass(frozen=True)
@@ -61,4 +65,30 @@ def judge(model: Model, active_id: int, proposal: Proposal, rows: np.ndarray, cl
     for earlier, later in zip(model.concepts, proposal.model.concepts, strict=False):
         if later is not earlier and later.exemplar_accuracy(earlier) < earlier.exemplar_accuracy() - _SLIP:
             return Verdict(False, f"it does worse on what concept {earlier.id} knew")
+    return Verdict(True, score)
+
+
+def judge_values(model: Model, active_id: int, proposal: Proposal, rows: np.ndarray, targets: np.ndarray) -> Verdict:
+    """As `judge`, for a regression. Better means a lower RMSE, or about the same and a closer fit."""
+    if not len(rows):
+        return Verdict(False, "there are too few labels to hold any out")
+    old, new = model.concepts[active_id], proposal.model.concepts[proposal.concept_id]
+    first, classes = model.concepts[0].readout, np.zeros(len(rows), int)
+    assert first
+    assert new.readout
+    before, after = (rmse(concept.predict(rows), targets) for concept in (old, new))
+    score = f"an RMSE of {after:.3g} on {len(rows)} held-out windows, against {before:.3g} before"
+    guessing = rmse(new.readout.targets.mean(keepdims=True), targets)
+    if after > max(_NOISIER * first.rmse, first.step, new.readout.step, guessing / 2):
+        return Verdict(False, f"{score}, which is little better than guessing")
+    if after >= before and not (
+        after <= _AS_GOOD * before and _misfit(new, rows, classes) < _misfit(old, rows, classes)
+    ):
+        return Verdict(False, f"{score}, which is no better")
+    if new.id == old.id and old.readout:
+        still = {row.tobytes() for row in new.readout.rows}
+        kept = np.array([row.tobytes() in still for row in old.readout.rows])
+        earlier, true = old.readout.rows[kept], old.readout.targets[kept]
+        if kept.any() and rmse(new.predict(earlier), true) > _AS_GOOD * rmse(old.predict(earlier), true) + first.step:
+            return Verdict(False, f"it does worse on what concept {old.id} knew")
     return Verdict(True, score)

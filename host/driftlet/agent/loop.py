@@ -15,7 +15,9 @@ from driftlet.data import UNLABELLED
 from driftlet.device import Device, Event, Info, Log, RefusedError, Sample
 from driftlet.errors import DriftletError
 from driftlet.model import Model
+from driftlet.model.readout import to_targets
 from driftlet.train.retrain import retrain
+from driftlet.train.revalue import revalue
 from driftlet.train.sensitivity import smallest_changes
 
 MOST_LATE = 8
@@ -268,6 +270,9 @@ class Agent:
         names, drifted = tuple(dict.fromkeys([*self.model.classes, *episode.known])), self._drifted(episode)
         faulty, usable = episode.having(FAULT), ~episode.having(FAULT, UNLABELLED)
         rows, classes = episode.rows[usable], episode.classes(names)[usable]
+        targets = to_targets(episode.labels.get(sample.index) for sample in episode.samples)[usable]
+        if self.model.target and (classes := np.where(np.isnan(targets), -1, 0)).max() < 0:
+            raise _Rejected(f"the model predicts {self.model.target}, so its labels must be numbers.")
         if not episode.open or faulty.any():
             labelled = classes >= 0
             if (known := rehearsal.knower(self.model, rows[labelled], classes[labelled])) is not None:
@@ -276,8 +281,12 @@ class Agent:
                 return
         held_out = gate.hold_out(classes)
         try:
-            proposal = retrain(replace(self.model, classes=names), drifted, rows, classes, held_out)
-            verdict = gate.judge(self.model, drifted, proposal, rows[held_out], classes[held_out])
+            if self.model.target:
+                proposal = revalue(self.model, drifted, rows, targets, held_out)
+                verdict = gate.judge_values(self.model, drifted, proposal, rows[held_out], targets[held_out])
+            else:
+                proposal = retrain(replace(self.model, classes=names), drifted, rows, classes, held_out)
+                verdict = gate.judge(self.model, drifted, proposal, rows[held_out], classes[held_out])
             smallest_changes(proposal.model, proposal.model.concepts[proposal.concept_id], roughly=True)
         except DriftletError as error:
             raise _Rejected(str(error)) from error

@@ -47,6 +47,8 @@ class Policy:
     def for_model(cls, model: Model, budget: int | None = None) -> Self:
         """Signals are noisy, and so are classes that overlap. Where a table's classes lie apart, a few rows will do."""
         first = model.concepts[0]
+        if model.target:
+            return cls(labels_a_class=0, budget=budget)  # every value differs, and none is a class
         if model.sensor.kind == "signal" or len(first.verified) == 1 or first.exemplar_accuracy() < _APART:
             return cls(budget=budget)
         return cls(

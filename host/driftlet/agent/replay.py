@@ -15,6 +15,7 @@ from driftlet.data import UNLABELLED, Recording
 from driftlet.device import Device, Event
 from driftlet.device.messages import RESULT
 from driftlet.model import Model
+from driftlet.model.readout import rmse, to_targets
 
 
 @dataclass
@@ -67,9 +68,15 @@ class Replay:
     """The windows whose label was read."""
     accuracy: float | None
     """Over the usable windows that have a label, if any do."""
+    values: np.ndarray | None = None
+    """A regression's prediction for each window; NaN where it was not usable."""
+    rmse: float | None = None
 
     @property
-    def predictions(self) -> list[str]:
+    def predictions(self) -> list[Any]:
+        """Class names; or a regression's values, with None where there is none."""
+        if self.values is not None:
+            return np.where(np.isnan(self.values), None, self.values.astype(object)).tolist()  # type: ignore[call-overload]
         return np.array(self.model.classes, object)[self.results["class_index"]].tolist()
 
     def indexes(self, kind: str) -> list[int]:
@@ -83,8 +90,18 @@ class Replay:
             "labelled": self.labelled,
             "drifted": edges.reshape(-1, 2).tolist(),
             "accuracy": self.accuracy,
+            **({"rmse": self.rmse} if self.model.target else {}),
             "concepts": len(self.model.concepts),
         }
+
+
+def _values(model: Model, windows: np.ndarray, results: np.ndarray) -> np.ndarray:
+    """What `driftlet_value` gives for these windows. The link does not carry it, so the same kernels run here."""
+    rows, values = model.features.extract(windows)[0], np.full(len(results), np.nan)
+    for concept_id in np.unique(results["concept_id"][results["usable"]]):
+        some = results["usable"] & (results["concept_id"] == concept_id)
+        values[some] = model.concepts[concept_id].predict(rows[some])
+    return values
 
 
 def replay(
@@ -99,6 +116,7 @@ def replay(
     """Runs `stream` through `device`, by default one in this process. `watch` hears each event and note."""
     events: list[dict[str, Any]] = []
     results, labels = np.empty(stream.length, RESULT), StreamLabels(stream.length, label_delay)
+    values = np.full(stream.length if model.target else 0, np.nan)
 
     def report(news: Report) -> None:
         if isinstance(news, Event):
@@ -118,9 +136,16 @@ def replay(
                 part = slice(labels.seen - start, labels.next_due - start)
                 done = fed.feed(batch.windows[part], batch.missing[part])
                 results[labels.seen : labels.seen + len(done)] = done
+                if model.target:
+                    values[labels.seen :][: len(done)] = _values(agent.model, batch.windows[part][: len(done)], done)
                 labels.seen += len(done)
                 agent.step()
 
+    if model.target:
+        targets = to_targets(labels.names)[labels.codes]
+        known = ~np.isnan(values + targets)
+        error = rmse(values[known], targets[known]) if known.any() else None
+        return Replay(agent.model, events, results, sorted(labels.read), None, values, error)
     classes = agent.model.classes
     truth = np.array([classes.index(name) if name in classes else -1 for name in labels.names])[labels.codes]
     scored = (labels.codes > 0) & results["usable"]

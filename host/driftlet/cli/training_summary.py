@@ -30,7 +30,11 @@ def echo_summary(summary: "Summary", sensor: "Sensor") -> None:
     silhouette = "does not apply to one mode"
     if summary.silhouette is not None:
         silhouette = f"{summary.silhouette:.2f} (1: the modes lie far apart; 0: they overlap)"
-    click.echo(f"\n  accuracy      {accuracy}")
+    if summary.target:
+        error = f"{summary.rmse:.3g} on the last {summary.held_out:,} windows"
+        click.echo(f"\n  RMSE          {error}; always giving the mean scores {summary.guessing_rmse:.3g}")
+    else:
+        click.echo(f"\n  accuracy      {accuracy}")
     click.echo(f"  silhouette    {silhouette}")
     click.echo(f"  size          {summary.flash_bytes:,} B of flash, {summary.ram_bytes:,} B of RAM")
     click.echo(f"  false alarms  set for one in {span_words(summary.quiet_windows, sensor)}")

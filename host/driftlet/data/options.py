@@ -16,6 +16,8 @@ class Options(TypedDict, total=False):
     scale: float | None
     """Multiplies every reading."""
     label_column: str | None
+    target: str | None
+    """A column of numbers that become the labels. A table without it has no labels."""
     time_column: str | None
     time_unit: Literal["s", "ms", "us", "ns"] | None
     date_order: Literal["dmy", "mdy", "ymd"] | None

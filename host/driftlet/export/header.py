@@ -74,6 +74,18 @@ def _concept_tables(model: Model, concept: Concept) -> list[str]:
     return tables
 
 
+def _value_numbers(concept: Concept) -> list[tuple[str, object, str]]:
+    if not concept.readout:
+        return []
+    networks = concept.encoder.network, concept.head
+    widths = [networks[0].inputs, *(len(layer.weights) for network in networks for layer in network.layers)]
+    return [
+        ("VALUE_WORDS", sum(width + -width % 8 for width in widths) // 2, "32-bit words of work for driftlet_value"),
+        ("VALUE_OFFSET", f"({concept.readout.offset!r}F)", "the value is this, plus the step times output 0 of"),
+        ("VALUE_STEP", f"{concept.readout.step!r}F", "model.tflite, as an int8"),
+    ]
+
+
 def to_header(model: Model) -> str:
     """`driftlet_model.h`. It compiles alone, as C or C++, and whatever a program does not use costs it nothing."""
     sensor, active = model.sensor, model.concepts[model.resident[-1]]
@@ -91,6 +103,7 @@ def to_header(model: Model) -> str:
         ("CLASSES", len(model.classes), "named below"),
         ("TFLITE_SIZE", len(tflite), "bytes"),
     ]
+    numbers += _value_numbers(active)
     defines = "\n".join(f"#define DRIFTLET_MODEL_{name} {value} {comment(note)}" for name, value, note in numbers)
     blob = "\n".join(f"    {comment(title)}\n{_words(data)}" for title, data in model.parts)
     tables = "\n".join(

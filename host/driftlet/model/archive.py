@@ -3,6 +3,7 @@
 import dataclasses
 import io
 import json
+import types
 import typing
 import zipfile
 import zlib
@@ -33,6 +34,8 @@ def _flatten(value: Any, arrays: dict[str, np.ndarray]) -> Any:
 
 def _build(kind: Any, stored: Any, arrays: Any) -> Any:
     """A field that is not stored takes its default, so that later releases can add fields."""
+    if isinstance(kind, types.UnionType) and stored is not None:
+        kind = typing.get_args(kind)[0]
     if kind is Features:
         return features_from_json(stored)
     if kind is np.ndarray:

@@ -78,9 +78,12 @@ def blob_parts(
         others = [] if paper else [mode for other in concepts if other is not concept for mode in other.modes]
         parts += _concept_parts(concept, others, classes)
     sections = 4 + sum(3 + 3 * len(concept.modes) for concept in concepts)
+    readouts = [concept.readout.pack(concept.id) for concept in concepts if concept.readout]
+    tail = [("each concept's offset and step", Section.READOUTS.holding(*readouts))] if readouts else []
+    sections += len(tail)
 
     def finished(answers: bytes) -> list[Part]:
-        body = [*parts, ("known answers", Section.ANSWERS.holding(answers))]
+        body = [*parts, ("known answers", Section.ANSWERS.holding(answers)), *tail]
         return [("magic, CRC, size and format version", _header(body, sections)), *body]
 
     draft = b"".join(data for _, data in finished(bytes(4 + 4 * len(concepts))))

@@ -21,6 +21,13 @@ class Column:
     knee: int | None = None
     """g(x) is sign(x) * log2(1 + |x| / 2^knee), or x itself if this is None."""
 
+    def values(self, features: np.ndarray) -> np.ndarray:
+        """The readings that give these features."""
+        scaled = self.centre + features * (self.sigma / SIGMA)
+        if self.knee is None:
+            return scaled
+        return np.sign(scaled) * (2 ** np.abs(scaled).clip(max=100) - 1) * 2.0**self.knee
+
     def pack(self, exponent: int | None = None, left_out: int = 0) -> bytes:
         """A `driftlet_column_t`, for a column that comes after `left_out` unused ones.
 

@@ -7,6 +7,7 @@ import numpy as np
 from driftlet.core.trace import scale
 from driftlet.model.mode import Mode
 from driftlet.model.network import Network
+from driftlet.model.readout import Readout
 
 MAX_MODES = 64
 
@@ -35,6 +36,8 @@ class Concept:
     encoder: Encoder
     head: Network
     modes: tuple[Mode, ...]
+    readout: Readout | None = None
+    """In a regression, whose one class is named after its target."""
 
     @property
     def verified(self) -> set[int]:
@@ -44,6 +47,11 @@ class Concept:
     def classify(self, features: np.ndarray) -> np.ndarray:
         """The class index of each row, as the device computes it."""
         return self.head.run(self.encoder.run(features)).argmax(axis=1)
+
+    def predict(self, features: np.ndarray) -> np.ndarray:
+        """A regression's value for each row, as the device computes it."""
+        assert self.readout
+        return self.readout.values(self.head.run(self.encoder.run(features)))
 
     def exemplar_accuracy(self, teacher: "Concept | None" = None) -> float:
         """On its own exemplars, or on those of `teacher`."""

@@ -51,6 +51,11 @@ class Model:
     def sensor(self) -> Sensor:
         return self.features.sensor
 
+    @property
+    def target(self) -> str | None:
+        """The name of what a regression predicts; None for a classifier."""
+        return self.classes[0] if self.concepts[0].readout else None
+
     @cached_property
     def parts(self) -> list[Part]:
         """The blob in pieces, each with a description."""

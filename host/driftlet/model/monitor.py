@@ -22,6 +22,8 @@ class Result(NamedTuple):
     concept: int
     usable: bool
     """False while the sensor looks faulty; the label is then the last good one."""
+    value: float | None = None
+    """A regression's prediction; NaN if the window was not usable."""
 
 
 class Monitor:
@@ -36,7 +38,7 @@ class Monitor:
         self._table, channels = sensor.kind == "table", len(sensor.channels)
         self._shapes: list[tuple[int, ...]] = [(channels,) if self._table else (sensor.window, channels)]
         self._shapes += [(sensor.window,)] * (channels == 1 and not self._table)
-        self._unit = model.size_of(1)
+        self._unit, self._regresses = model.size_of(1), bool(model.target)
 
     def _checked(self, windows: np.ndarray, leading: int) -> np.ndarray:
         windows = np.asarray(windows, np.float32 if self._table else None)
@@ -58,6 +60,7 @@ class Monitor:
             result.severity * self._unit,
             result.concept_id,
             result.usable,
+            self._core.value() if self._regresses else None,
         )
 
     def run(self, windows: np.ndarray) -> np.ndarray:

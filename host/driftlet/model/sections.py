@@ -17,6 +17,7 @@ class Section(IntEnum):
     FACTORS = 8
     RIVALS = 9
     ANSWERS = 10
+    READOUTS = 11
 
     def holding(self, *parts: bytes) -> bytes:
         """A section of this type, padded to a multiple of 4 bytes."""

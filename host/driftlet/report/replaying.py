@@ -43,6 +43,7 @@ def _add_verdict(page: Page, replay: Replay) -> None:
             "recalled on the device": f"{len(replay.indexes('recall')):,}",
             "labels read": f"{len(replay.labelled):,}",
             **accuracy,
+            **({} if replay.rmse is None else {"RMSE": f"{replay.rmse:.3g}"}),
         }
     )
     if drifts and results["drifted"][-1]:
@@ -109,7 +110,7 @@ def replay_page(first: Model, stream: Recording, replay: Replay, name: str) -> P
         latent.draw_latent(figure, model, findings.concepts[concept_id], rows)
 
     scored = (findings.truth >= 0) & replay.results["usable"]
-    if scored.any() and len(findings.names) > 1:
+    if scored.any() and len(findings.names) > 1 and not model.target:
         page.heading("What was taken for what")
         which = "every labelled window, drifted ones too"
         add_confusion(page, findings.names, findings.truth[scored], replay.results["class_index"][scored], which)

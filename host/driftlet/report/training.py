@@ -20,6 +20,7 @@ def training_page(training: Training, summary: Summary, name: str, notes: Sequen
         {
             "recorded": span_words(summary.windows, sensor),
             **accuracy,
+            **({"RMSE": f"{summary.rmse:.3g}"} if summary.target else {}),
             "notices a change of": f"{max(mode.smallest_change for mode in summary.modes)} {unit}",
             "flash": f"{summary.flash_bytes:,} B",
             "RAM": f"{summary.ram_bytes:,} B",

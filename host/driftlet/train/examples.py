@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from driftlet.data import UNLABELLED, Recording
+from driftlet.data.plurals import listing
 from driftlet.errors import DriftletError
 from driftlet.model.features import Fault, Features
 from driftlet.model.model import check_class_names
+from driftlet.model.readout import to_targets
 
 FEWEST_WINDOWS = 16
 ONLY_CLASS = "normal"
@@ -23,21 +25,34 @@ class Examples:
     names: tuple[str, ...]
     notes: tuple[str, ...]
     """What was left out."""
+    targets: np.ndarray | None = None
+    """Each row's true value, in a regression."""
 
 
-def read_examples(recording: Recording, features: Features) -> Examples:
-    """Windows from a faulty sensor are left out, and so are unlabelled ones, unless there are no labels at all."""
-    rows, codes, faults = [], [], []
+def read_examples(recording: Recording, features: Features, target: str | None = None) -> Examples:
+    """Windows from a faulty sensor are left out, and so are unlabelled ones, unless there are no labels at all.
+
+    With a `target`, the labels are its values, and there is one class of that name.
+    """
+    rows, codes, faults, targets = [], [], [], []
     seen = {UNLABELLED: 0}
     for batch in recording.batches():
         values, fault = features.extract(batch.windows)
         fault[batch.missing] = Fault.MISSING
-        labels, inverse = np.unique(batch.labels, return_inverse=True)
+        named = batch.labels
+        if target:
+            numbers = to_targets(named.tolist())
+            named = np.where(np.isnan(numbers), UNLABELLED, target)
+            targets.append(numbers[(fault == Fault.NONE) & ~np.isnan(numbers)])
+        labels, inverse = np.unique(named, return_inverse=True)
         code = np.array([seen.setdefault(str(label), len(seen)) for label in labels], int)[inverse]
         check_class_names(tuple(seen)[1:])
         rows.append(values[fault == Fault.NONE])
         codes.append(code[fault == Fault.NONE])
         faults.append(fault)
+    if target and len(seen) == 1:
+        columns = listing(recording.sensor.channels, 10)
+        raise DriftletError(f"The data has no numbers for the target {target}; name one of its columns: {columns}.")
     counts = np.bincount(np.concatenate(faults), minlength=len(Fault))
     notes = [
         f"Left out {counts[fault]:,} windows in which the sensor was {fault.name.lower()}."
@@ -56,4 +71,5 @@ def read_examples(recording: Recording, features: Features) -> Examples:
                 f"The class {name!r} has {count} usable {unit}, and needs {FEWEST_WINDOWS}; record more of it. "
                 + " ".join(notes)
             )
-    return Examples(np.vstack(rows)[classes >= 0], classes[classes >= 0], names, tuple(notes))
+    true = np.concatenate(targets) if target else None
+    return Examples(np.vstack(rows)[classes >= 0], classes[classes >= 0], names, tuple(notes), true)

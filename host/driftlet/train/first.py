@@ -14,6 +14,7 @@ from driftlet.train.calibrate import fit_latent
 from driftlet.train.examples import FEWEST_WINDOWS, Examples, read_examples
 from driftlet.train.modes import fit_first_modes, mark_idle
 from driftlet.train.networks import Group, Networks, fit_networks
+from driftlet.train.regression import fit_values
 from driftlet.train.sensitivity import smallest_changes
 from driftlet.train.sizes import mode_sizes, sizes_for
 
@@ -85,21 +86,39 @@ def train_first(
     settings: Settings | None = None,
     features: Features | None = None,
     progress: Callable[[str], object] = lambda stage: None,
+    target: str | None = None,
 ) -> Training:
-    recipe = recipe or Recipe()
+    """With a `target`, the recording's labels are its values, and the model is a regression."""
     progress("Making features")
     features = features or fit_features(recording)
-    examples = read_examples(recording, features)
+    return train_on(read_examples(recording, features, target), features, recipe or Recipe(), settings, progress)
+
+
+def train_on(
+    examples: Examples,
+    features: Features,
+    recipe: Recipe,
+    settings: Settings | None = None,
+    progress: Callable[[str], object] = lambda stage: None,
+) -> Training:
     progress("Finding modes, and calibrating their limits")
     modes, owners = find_modes(examples, features, recipe.rank)
 
     held_out = last_of_each(owners, HELD_OUT)
-    groups = groups_of(examples, modes, owners, ~held_out)
-    floor = sizes_for(features.sensor).floor
-    networks = fit_networks(groups, len(examples.names), recipe, floor, progress=progress)
+    floor, readout = sizes_for(features.sensor).floor, None
+    if examples.targets is None:
+        groups = groups_of(examples, modes, owners, ~held_out)
+        networks = fit_networks(groups, len(examples.names), recipe, floor, progress=progress)
+    else:
+        progress("Training the encoder and the head")
+        rows, targets, last = examples.rows[owners >= 0], examples.targets[owners >= 0], held_out[owners >= 0]
+        error = fit_values(rows, targets, last, recipe, floor)[1].rmse
+        # The last windows may reach values that no others do, so the networks that are kept learn them too.
+        networks, readout = fit_values(rows, targets, np.zeros_like(last), recipe, floor)
+        readout = replace(readout, rmse=error)
 
     progress("Measuring the smallest change that it can detect")
-    concept = assemble(0, networks.encoder, networks.head, modes)
+    concept = replace(assemble(0, networks.encoder, networks.head, modes), readout=readout)
     settings = settings_for(examples, features, settings or Settings())
     model = Model(features, examples.names, (concept,), settings=settings, recipe=recipe)
     return Training(model, examples, owners, held_out, networks, smallest_changes(model, concept))

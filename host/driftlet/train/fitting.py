@@ -3,7 +3,7 @@
 import contextlib
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -53,7 +53,7 @@ def chain(widths: Sequence[int]) -> nn.Sequential:
     return nn.Sequential(*layers[:-1])
 
 
-def _to_arrays(network: nn.Sequential) -> FloatLayers:
+def to_arrays(network: nn.Sequential) -> FloatLayers:
     linear = [module for module in network if isinstance(module, nn.Linear)]
     return [(m.weight.detach().numpy(), m.bias.detach().numpy(), m is not linear[-1]) for m in linear]
 
@@ -116,11 +116,26 @@ def fit_encoder(lesson: Lesson, latent: int, recipe: Recipe, classes: int = 0) -
         return total / 4 + functional.cross_entropy(guide(code), targets) if classes else total
 
     descend([encoder, decoder] + [log_variance] * variational + [guide] * bool(classes), loss, lesson, recipe)
-    return _to_arrays(encoder)
+    return to_arrays(encoder)
 
 
 def fit_head(lesson: Lesson, classes: int, recipe: Recipe) -> FloatLayers:
     """Trains task layers on latents, which the encoder gave and no longer changes."""
     head = chain([lesson.inputs.shape[1], *recipe.head, classes])
     descend([head], lambda batch, targets: functional.cross_entropy(head(batch), targets), lesson, recipe)
-    return _to_arrays(head)
+    return to_arrays(head)
+
+
+def fit_regression(lesson: Lesson, targets: np.ndarray, latent: int, recipe: Recipe) -> tuple[FloatLayers, FloatLayers]:
+    """Trains an autoencoder together with a head that gives each row's standardised target."""
+    widths = [lesson.inputs.shape[1], *recipe.hidden, latent]
+    encoder, decoder, head = chain(widths), chain(widths[::-1]), chain([latent, *recipe.head, 1])
+    wanted = torch.as_tensor(targets[:, None], dtype=torch.float32)
+
+    def loss(batch: Tensor, rows: Tensor) -> Tensor:
+        code = encoder(batch)
+        kept = functional.mse_loss(decoder(code), batch) + recipe.penalty * unorthogonality(code)
+        return kept / 4 + 8 * functional.mse_loss(head(code), wanted[rows])
+
+    descend([encoder, decoder, head], loss, replace(lesson, classes=np.arange(len(targets))), recipe)
+    return to_arrays(encoder), to_arrays(head)

@@ -141,16 +141,26 @@ def _extended(model: Model, active: Concept, found: list[Mode]) -> list[Mode] | 
     return modes if fits and (not moved or stayed > 2 * moved) else None
 
 
+def place(model: Model, active_id: int, rows: np.ndarray, classes: np.ndarray) -> tuple[int, list[Mode]]:
+    """The id and the modes of the concept that takes in these rows: the active one, extended, or a new one."""
+    active, found = model.concepts[active_id], _new_modes(model, rows, classes)
+    extended = _extended(model, active, found)
+    concept_id = active_id if extended else len(model.concepts)
+    resting = [mode for mode in active.modes if mode.idle]  # a machine at rest is the same in every condition
+    return concept_id, extended or (found + resting)[:MAX_MODES]
+
+
+def proposing(model: Model, concept: Concept) -> Proposal:
+    concepts = (*model.concepts[: concept.id], concept, *model.concepts[concept.id + 1 :])
+    return Proposal(replace(model, concepts=concepts), concept.id)
+
+
 def retrain(model: Model, active_id: int, rows: np.ndarray, classes: np.ndarray, held_out: np.ndarray) -> Proposal:
     """Learns `rows`, whose `classes` index the model's, or are -1. The networks never see the `held_out` rows.
 
     Other concepts stay as they are.
     """
-    active, found = model.concepts[active_id], _new_modes(model, rows, classes)
-    extended = _extended(model, active, found)
-    concept_id = active_id if extended else len(model.concepts)
-    resting = [mode for mode in active.modes if mode.idle]  # a machine at rest is the same in every condition
-    modes = extended or (found + resting)[:MAX_MODES]
+    active, (concept_id, modes) = model.concepts[active_id], place(model, active_id, rows, classes)
     unseen = {row.tobytes() for row in rows[held_out]}
     groups = _guesses(model, concept_id, modes)
     for mode in modes:
@@ -158,6 +168,4 @@ def retrain(model: Model, active_id: int, rows: np.ndarray, classes: np.ndarray,
         taught = [row for row in mode.exemplars if row.tobytes() not in unseen] or [mode.centroid]
         groups.append(Group.of(mode, np.array(taught)))
     networks = fit_networks(groups, len(model.classes), model.recipe, sizes_for(model.sensor).floor, active.encoder)
-    concept = assemble(concept_id, networks.encoder, networks.head, modes)
-    concepts = (*model.concepts[:concept_id], concept, *model.concepts[concept_id + 1 :])
-    return Proposal(replace(model, concepts=concepts), concept_id)
+    return proposing(model, assemble(concept_id, networks.encoder, networks.head, modes))

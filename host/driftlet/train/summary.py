@@ -6,6 +6,7 @@ import numpy as np
 
 from driftlet.core.monitor import CoreMonitor
 from driftlet.data import Sensor
+from driftlet.model.readout import rmse
 from driftlet.train.clusters import thin
 from driftlet.train.first import Training
 
@@ -51,6 +52,10 @@ class Summary:
     """Between false alarms, as far as this much data can show with 95% confidence."""
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
+    target: str | None = None
+    rmse: float | None = None
+    guessing_rmse: float | None = None
+    """In a regression, on the held-out windows: the int8 networks' error, and that of the others' mean."""
 
 
 def silhouette(points: np.ndarray, groups: np.ndarray) -> float | None:
@@ -120,6 +125,7 @@ def summarise(training: Training) -> Summary:
     drifted = CoreMonitor(checked.blob()).observe(examples.rows)["drifted"]
     alarms = int(np.sum(np.diff(drifted, prepend=False) & drifted))
     placed = training.modes >= 0
+    targets, last = examples.targets, training.held_out
     return Summary(
         windows=len(examples.rows),
         modes=modes,
@@ -136,4 +142,7 @@ def summarise(training: Training) -> Summary:
         vouched_windows=float(np.sum(~drifted) / gammaincinv(alarms + 1, 0.95)),
         notes=examples.notes,
         warnings=_warnings(training, modes, alarms),
+        target=model.target,
+        rmse=concept.readout.rmse if concept.readout else None,
+        guessing_rmse=None if targets is None else rmse(targets[~last].mean(keepdims=True), targets[last]),
     )

@@ -53,7 +53,7 @@ def command(
     settings = replace(model.settings, detector=detector or model.settings.detector)
     if false_alarms:
         settings = replace(settings, quiet_windows=Settings.from_false_alarms(false_alarms, model.sensor).quiet_windows)
-    recording = read(stream, like=model.sensor, **reading)
+    recording = read(stream, like=model.sensor, target=model.target, **reading)
     echo_notes(recording.notes)
     anomalies = 0
 
@@ -77,6 +77,7 @@ def command(
     else:
         counts = ", ".join(f"{len(result.indexes(kind))} {kind}" for kind in ("drift", "deploy", "recall", "anomaly"))
         score = "" if result.accuracy is None else f" Accuracy {result.accuracy:.1%}."
+        score += "" if result.rmse is None else f" RMSE {result.rmse:.3g}."
         click.echo(f"{len(result.results):,} windows: {counts}. {len(result.labelled)} labels read.{score}")
     if report:
         from driftlet.data.plurals import listing

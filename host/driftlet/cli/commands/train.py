@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 @click.command("train")
 @click.argument("data", nargs=-1, required=True, type=Path)
 @click.option("-o", "--output", required=True, type=Path, metavar="MODEL", help="The model folder to write.")
+@click.option("--target", metavar="COLUMN", help="Predict this column's number, in place of a class.")
 @click.option("--false-alarms", metavar="RATE", help="How rare they should be: 1/day, 2/month, 1/100000 windows.")
 @click.option("--autoencoder", type=click.Choice(["orthogonal", "plain", "beta-vae"]), default="orthogonal")
 @click.option("--hidden", type=int, multiple=True, metavar="N", help="Add a hidden layer to the encoder.")
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 def command(
     data: tuple[Path, ...],
     output: Path,
+    target: str | None,
     false_alarms: str | None,
     bands: int | None,
     means: bool,
@@ -56,12 +58,16 @@ def command(
     from driftlet.train.summary import summarise
 
     check_writable(output)
-    recording = read(data, **reading)
+    if target and limits:
+        raise click.UsageError("The search for a model that fits a board is for classifiers; leave out its limits.")
+    recording = read(data, target=target, **reading)
     settings = Settings.from_false_alarms(false_alarms, recording.sensor) if false_alarms else None
     features = fit_features(recording, bands=bands, means=means)
     with stages() as progress:
         found = search(recording, limits, Recipe(**recipe), settings, features, progress) if limits else None
-        training = found.best if found else train_first(recording, Recipe(**recipe), settings, features, progress)
+        training = (
+            found.best if found else train_first(recording, Recipe(**recipe), settings, features, progress, target)
+        )
         summary = summarise(training)
     version = training.model.save(output)
     echo_notes([*recording.notes, *summary.notes])

@@ -14,9 +14,10 @@ from driftlet.data.plurals import counted, listing
 from driftlet.data.source import Chunk, Source, as_labels, fits_int16, numbered_channels
 from driftlet.data.table.files import open_raw
 from driftlet.data.table.raw import Raw
+from driftlet.data.table.roles import is_label_name
 from driftlet.data.table.scan import Block, Scan
 from driftlet.data.table.text import UNDECODED, wrong_encoding
-from driftlet.data.units import words_of
+from driftlet.data.units import name_key, split_unit, words_of
 from driftlet.errors import DriftletError
 
 MOST_CLASSES = 1000
@@ -30,12 +31,15 @@ def open_tabular(path: Path, options: Options) -> Source:
 
 
 def table_source(file: str, raw: Raw, options: Options) -> Source:
-    scan = Scan(file, raw, options, needs_dates=False)
+    wanted = options.get("target")
+    scan = Scan(file, raw, {**options, "label_column": "none"} if wanted else options, needs_dates=False)
     columns = [name for name in scan.names if name in scan.numbers and name not in scan.counters]
+    target = next((name for name in scan.numbers if wanted and name_key(name) == name_key(split_unit(wanted)[0])), None)
+    columns = [name for name in columns if name != target and not (wanted and is_label_name(name))]
     if not columns:
         raise DriftletError(f"{file} has no readings: no column holds numbers, other than times, counters and labels")
     notes, time, label = scan.notes(), scan.time_column, scan.label_column
-    if not raw.is_named and not options.get("label_column") and scan.text == [scan.names[-1]]:
+    if not raw.is_named and not options.get("label_column") and not wanted and scan.text == [scan.names[-1]]:
         label = scan.names[-1]
     spellings = _spellings(scan, label, notes) if label else {}
     cadence = find_cadence(scan.seconds(block, time) for block in scan.blocks()) if time else None
@@ -44,6 +48,8 @@ def table_source(file: str, raw: Raw, options: Options) -> Source:
     def chunks() -> Iterator[Chunk]:
         for block, _, breaks in _steps(scan, cadence):
             labels = np.array([spellings[cell] for cell in scan.cells(block, label)]) if label else None
+            if target:
+                labels = as_labels(scan.values(block, target))
             yield Chunk(np.stack([scan.values(block, name) for name in columns], axis=1), labels, breaks)
 
     if label and label.lower() != "label":
@@ -69,7 +75,7 @@ def table_source(file: str, raw: Raw, options: Options) -> Source:
         numbers="whole" if is_whole else "real",
         units=tuple(scan.numbers[name].unit for name in columns),
         rate_hz=raw.rate_hz or rate_hz,
-        is_labelled=any(spellings.values()),
+        is_labelled=bool(target) or any(spellings.values()),
         gaps=gaps,
         is_rate_guessed=bool(time and scan.times[time].guess and not raw.rate_hz),
         time_column=time,

@@ -1,0 +1,1 @@
+"""Many nodes that work together."""
