@@ -72,10 +72,11 @@ def pareto_front(search: Search) -> list[Candidate]:
 
 
 def front_words(search: Search) -> str:
+    accuracy = f"Accuracy is on {search.checked:,} windows that they did not learn from. "
     return (
-        f"Of {len(search.candidates)} candidates, these are the best for their size and features. Accuracy is on "
-        f"{search.checked:,} windows that they did not learn from. Latency is the estimated p95 on "
-        f"{search.limits.timed_on.name}, and sizes are in bytes."
+        f"Of {len(search.candidates)} candidates, these are the best for their size and features. "
+        + accuracy * (len(search.best.model.classes) > 1)
+        + f"Latency is the estimated p95 on {search.limits.timed_on.name}, and sizes are in bytes."
     )
 
 
