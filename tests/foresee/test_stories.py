@@ -8,7 +8,8 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import pytest
 from driftlet.errors import DriftletError
-from driftlet.foresee import Corpus, Embedder, Plan, Reader, Span, Subject, rising
+from driftlet.foresee import Corpus, Embedder, Plan, Reader, Span, Subject, read_corpus, rising
+from driftlet.foresee.corpus import read_lines
 from driftlet.foresee.embedding import MODEL
 
 WEEK = timedelta(weeks=1)
@@ -118,6 +119,18 @@ def test_json_lines_in_any_order_give_the_same(cli, log, entries, tmp_path):
     lines = [json.dumps({"note": text, "when": time.isoformat()}) for time, _, text in rows]
     (other := tmp_path / "log.jsonl").write_text("\n".join(lines))
     assert told(cli, other, "--concept", "fluid leak") == told(cli, log, "--concept", "fluid leak") != []
+
+
+def test_the_text_is_found_among_other_columns(entries, embed, tmp_path):
+    rows = [
+        f"WO-{n},{time},Planned work order {shift},Sam Doe,{text}\n" for n, (time, shift, text) in enumerate(entries())
+    ]
+    (path := tmp_path / "orders.csv").write_text(
+        "order,raised,kind,by,what\n" + "".join(row for row in rows if row.count(",") == 4)
+    )
+    assert "taken from what;" in " ".join(read_corpus(path).notes)
+    (path := tmp_path / "objects.csv").write_text("image,object\n" + "".join(f"a{n}.jpg,puddle\n" for n in range(30)))
+    assert set(read_lines(path)) == {"puddle"}
 
 
 @pytest.mark.parametrize(("every", "start"), [("1mo", "2025-05-01"), ("2w", "2025-05-2"), ("3d", "2025-05-2")])

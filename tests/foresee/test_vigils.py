@@ -6,7 +6,8 @@ import pytest
 from driftlet.dashboard.app import create_app
 from driftlet.dashboard.server import admission
 from driftlet.device import RefusedError
-from support.plant import Plant
+from support.link import readings
+from support.plant import STORY, Plant
 
 DAY = 86_400
 USUAL, SENSITIVE = 1e7, 1e5
@@ -46,6 +47,23 @@ def test_it_survives_a_restart_and_lapses_by_itself(plant):
     assert wait(plant, DAY) == USUAL
     assert plant.model.blob() == first
     assert (plant.record.version, plant.machine.commits, len(plant.told("sensitivity"))) == (1, 2, 2)
+
+
+def test_a_small_change_is_found_sooner(tmp_path):
+    def delay(sensitive):
+        plant = Plant(tmp_path / str(sensitive))
+        plant.step()
+        if sensitive:
+            vigil(plant)
+        wait(plant)
+        plant.run(0, 30)
+        for count, window in enumerate((1.25 * STORY.windows(0, 300, 50)).astype("int16")):
+            plant.machine.board.sense(readings(window[None]))
+            if plant.machine.drifted:
+                return count
+        return 300
+
+    assert delay(True) < delay(False)
 
 
 def test_the_keenest_vigil_counts_and_they_do_not_compound(plant):

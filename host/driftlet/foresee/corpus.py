@@ -21,6 +21,11 @@ from driftlet.foresee.rising import Counts
 
 LONGEST_TEXT = 2_000
 """Characters. The rest of a longer text is not read."""
+_PLAIN_WORD = re.compile(r"(?<!\S)[^\W\d_]{2,}[.,;:!?]?(?!\S)")
+"""No link, file name or order number."""
+_PROSE = 2.5
+"""Words in a row, on average."""
+_MOST_CATEGORIES = 20
 
 
 class Corpus:
@@ -83,7 +88,7 @@ class Corpus:
 
 
 def _text_columns(path: object, columns: dict[str, np.ndarray], asked: Sequence[str]) -> list[str]:
-    """Unless asked, the wordiest column, and any other that is prose too, such as a title beside a description."""
+    """Unless asked, every column of prose, such as a title and a description; or else the wordiest."""
     names = {name.strip().casefold(): name for name in columns}
     if not names:
         raise DriftletError(f"{path} has no column of text; it needs a date and some words in each row.")
@@ -92,9 +97,11 @@ def _text_columns(path: object, columns: dict[str, np.ndarray], asked: Sequence[
             raise DriftletError(f"{path} has no text column {name!r}; it has {', '.join(columns)}.")
     if asked:
         return [names[name.strip().casefold()] for name in asked]
-    words = {name: sum(cell.count(" ") + 1 for cell in set(cells) if cell) for name, cells in columns.items()}
-    wordiest = max(words, key=words.__getitem__)
-    return [name for name in columns if name == wordiest or words[name] >= max(3 * len(columns[name]), 1)]
+    words = {name: len(_PLAIN_WORD.findall(" ".join(cells))) / len(cells) for name, cells in columns.items()}
+    varied = [name for name in columns if len(set(columns[name])) > min(_MOST_CATEGORIES, len(columns[name]) // 2)]
+    if prose := [name for name in varied if words[name] >= _PROSE]:
+        return prose
+    return [max(words, key=words.__getitem__)]
 
 
 def read_corpus(path: str | os.PathLike[str], text_columns: Sequence[str] = (), **options: Unpack[Options]) -> Corpus:

@@ -40,6 +40,7 @@ def _draw_lanes(axes: Axes, reader: Reader, stories: Sequence[Story]) -> None:
         axes.stairs(-lane + 0.8 * counts / counts.max(), edges, baseline=-lane, fill=True, color=BLUE, alpha=0.7)
         told = [_middle(other) for other in stories if other.column == story.column]
         axes.plot(told, [-lane] * len(told), "^", color=RED)
+    axes.set_ylim(0.5 - len(lanes), 1)
     axes.set_yticks(-np.arange(len(lanes)), [label(story.terms[0]) for story in lanes.values()])
     _date_axis(axes)
 
@@ -89,7 +90,7 @@ def stories_page(reader: Reader, stories: Sequence[Story]) -> Page:
     for story in drawn:
         page.heading(f"{story.when}: {', '.join(story.terms[:4])}")
         page.notes(story.examples)
-        caption = f"Red is the story's period. A circle is a topic of up to {SAMPLE} texts; the line is their mean."
+        caption = f"Red is the story's period. Circles are the topics of up to {SAMPLE} texts, and the line their mean."
         with page.plot(caption, height=2.5) as figure:
             rise, topics = figure.subplots(1, 2)
             _draw_rise(rise, reader, story)

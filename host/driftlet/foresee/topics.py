@@ -37,6 +37,7 @@ def topics_of(reader: Reader, period: int, description: Description) -> list[Top
     for group in np.unique(groups):
         inside = groups == group
         here = corpus.has[rows[inside]].sum(axis=0)
+        here[here < min(2, here.max())] = 0
         naming = np.argsort(-(here**2) / everywhere.clip(1), kind="stable")[:_NAMING_TERMS]
         terms = corpus.spellings(naming[here[naming] > 0], rows[inside])
         topics.append(Topic(tuple(terms), float(inside.mean()), float(scores[inside].mean())))
