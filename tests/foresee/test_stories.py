@@ -131,6 +131,9 @@ def test_the_text_is_found_among_other_columns(entries, embed, tmp_path):
     assert "taken from what;" in " ".join(read_corpus(path).notes)
     (path := tmp_path / "objects.csv").write_text("image,object\n" + "".join(f"a{n}.jpg,puddle\n" for n in range(30)))
     assert set(read_lines(path)) == {"puddle"}
+    for heading in ("", "Terms\n"):
+        path.write_text(f"{heading}gremlin\nspalling\n")
+        assert read_lines(path) == ["gremlin", "spalling"]
 
 
 @pytest.mark.parametrize(("every", "start"), [("1mo", "2025-05-01"), ("2w", "2025-05-2"), ("3d", "2025-05-2")])

@@ -23,6 +23,7 @@ LONGEST_TEXT = 2_000
 """Characters. The rest of a longer text is not read."""
 _PLAIN_WORD = re.compile(r"(?<!\S)[^\W\d_]{2,}[.,;:!?]?(?!\S)")
 """No link, file name or order number."""
+_HEADING = re.compile(r"(term|word|keyword|phrase|caption|object|label|name|text)s?", re.I)
 _PROSE = 2.5
 """Words in a row, on average."""
 _MOST_CATEGORIES = 20
@@ -127,6 +128,8 @@ def read_lines(path: Path, encoding: str | None = None) -> list[str]:
     if path.suffix.lower() not in ("", ".txt"):
         columns = read_table(path, time_column="none", encoding=encoding).text
         lines = [cell for name in _text_columns(path, columns, ()) for cell in columns[name]]
+        if len(columns) == 1:  # a bare list has no heading, so the first row is an entry too
+            lines = [*(name for name in columns if not _HEADING.fullmatch(name)), *lines]
     else:
         try:
             lines = path.read_text(encoding or "utf-8-sig").splitlines()
