@@ -118,6 +118,15 @@ def test_a_full_table_evicts_the_least_recent_and_the_host_sends_it_back(hum_mod
     assert result.model.resident == (0, 3, 1)
 
 
+def test_the_host_forgets_the_concept_that_is_most_like_the_others(hum_model):
+    conditions = [{"tone": 90, "tone_db": 20}, {"tone": 40}, {"tone": 60}, {"tone": 80}, {"tone": 90, "tone_db": 20}]
+    spells = [("normal", hum(130, seed=at, **condition)) for at, condition in enumerate(conditions)]
+    result = replay(hum_model, driftlet.from_arrays(*labelled(*spells)), Policy(concepts=2, remembered=4))
+    assert [event["concept"] for event in result.events if event["kind"] == "deploy"] == [1, 2, 3, 2, 1]
+    assert max(result.labelled) < 4 * 130
+    assert [concept.id for concept in result.model.concepts] == [0, 1, 2, 3]
+
+
 def test_the_gate_stops_a_model_learnt_from_wrong_labels(rig_model, abab):
     labels = np.random.default_rng(0).permutation(abab.labels)
     assert story(driftlet.replay(rig_model, abab.windows[300:600], labels[300:600])) == ["drift"]

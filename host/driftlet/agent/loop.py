@@ -296,8 +296,13 @@ class Agent:
             if len(fault) and rehearsal.silences(proposal.model, proposal.concept_id, fault):
                 raise _Rejected(f"it would silence {words}; if that is no fault, undo that answer.")
         verb = "Extended" if proposal.concept_id < len(self.model.concepts) else "Learnt"
-        self.report(Note(f"{verb} concept {proposal.concept_id} from {len(episode.known)} labels: {verdict.reason}."))
-        self._deploy(episode, proposal.model, proposal.concept_id)
+        model, concept_id = proposal.model, proposal.concept_id
+        if verb == "Learnt":
+            model, concept_id = residence.fit_to_host(model, self.policy.remembered)
+        if concept_id != proposal.concept_id:
+            self.report(Note(f"Forgot concept {concept_id}, which was the most like the others, to make room."))
+        self.report(Note(f"{verb} concept {concept_id} from {len(episode.known)} labels: {verdict.reason}."))
+        self._deploy(episode, model, concept_id)
 
     def _deploy(self, episode: Episode, model: Model, concept_id: int) -> None:
         """If the episode has ended, or holds a real fault, the concept is only stored, for the device to recall."""

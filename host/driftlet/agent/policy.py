@@ -42,6 +42,8 @@ class Policy:
     """The most labels ever."""
     concepts: int = 8
     """The most that a device holds."""
+    remembered: int = 64
+    """The most concepts that the host keeps. Every stored version holds them all."""
 
     @classmethod
     def for_model(cls, model: Model, budget: int | None = None) -> Self:

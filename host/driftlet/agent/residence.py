@@ -1,4 +1,4 @@
-"""Which concepts a device holds. The host keeps them all."""
+"""Which concepts a device holds, and which the host remembers."""
 
 from dataclasses import replace
 
@@ -29,6 +29,32 @@ def fit_to_device(model: Model, most: int, info: Info, running: Model) -> Model:
         evicted = min(model.resident[:-1], key=lambda concept_id: concept_id == 0)
         model = replace(model, resident=tuple(other for other in model.resident if other != evicted))
     return model
+
+
+def fit_to_host(model: Model, most: int) -> tuple[Model, int]:
+    """Beyond `most` concepts, the last takes the place of the evicted one most like the others. Also gives its id.
+
+    So a rare condition outlasts a run of similar ones. The first concept stays, and so does the last with a class.
+    """
+    if (concept_id := len(model.concepts) - 1) < most:
+        return model, concept_id
+    spare = {old: _distinctness(model, old) for old in range(1, concept_id) if old not in model.resident}
+    if min(spare.values(), default=np.inf) == np.inf:
+        return model, concept_id
+    *concepts, new = model.concepts
+    place = min(spare, key=spare.__getitem__)
+    concepts[place] = replace(new, id=place)
+    return replace(model, concepts=tuple(concepts)), place
+
+
+def _distinctness(model: Model, concept_id: int) -> float:
+    """The farthest that one of its modes lies from every other concept's modes of that class."""
+    others = [mode for concept in model.concepts if concept.id != concept_id for mode in concept.modes]
+    centroids, classes = np.array([m.centroid for m in others], float), np.array([m.class_index for m in others])
+    return max(
+        np.linalg.norm(centroids[classes == mode.class_index] - mode.centroid, axis=1).min(initial=np.inf)
+        for mode in model.concepts[concept_id].modes
+    )
 
 
 def likely_concepts(model: Model, active_id: int, rows: np.ndarray) -> list[int]:

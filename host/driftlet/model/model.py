@@ -38,7 +38,7 @@ class Model:
     classes: tuple[str, ...]
     """Only ever added to, so an index keeps its meaning."""
     concepts: tuple[Concept, ...]
-    """Every one that was learnt, by id."""
+    """Those that were learnt, evicted ones too, by id."""
     resident: tuple[int, ...] = (0,)
     """The concepts that are in the blob, from the least to the most recently used."""
     settings: Settings = field(default_factory=Settings)
