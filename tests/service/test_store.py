@@ -54,8 +54,8 @@ def test_old_records_go_and_the_device_goes_on(plant, monkeypatch):
     plant.run(2, 120)
     monkeypatch.setitem(retention.MOST, tables.log, 10)
     plant.store.log.add(plant.machine.id, [(plant.now, str(number)) for number in range(50)])
-    plant.store.prune(90)
     assert [line.text for line in plant.store.log.read()] == [str(number) for number in range(40, 50)]
+    plant.store.prune(90)
     assert len(plant.store.episodes.read()) == 2
 
     plant.now += 91 * 86_400
@@ -66,6 +66,17 @@ def test_old_records_go_and_the_device_goes_on(plant, monkeypatch):
     plant.restart()
     plant.answer(*plant.waiting, "normal")
     assert (plant.record.version, plant.machine.drifted) == (3, False)
+
+
+def test_an_episode_that_stays_does_not_keep_every_later_version(plant, monkeypatch):
+    plant.answer(*plant.drift(), "normal")
+    monkeypatch.setattr(retention, "MOST_VERSIONS", 2)
+    monkeypatch.setattr(retention, "MOST_VERSIONS_FOR_UNDO", 4)
+    device, versions = plant.machine.id, plant.store.versions
+    for parent in range(2, 9):
+        versions.add(device, plant.model, "a later one", parent)
+    plant.store.prune(90)
+    assert [version.number for version in versions.read(device)] == [1, 2, 6, 7, 8, 9]
 
 
 def test_places_that_hold_no_store(tmp_path):

@@ -10,12 +10,19 @@ DAYS = 90
 MOST = {tables.events: 100_000, alerts: 20_000, tables.log: 5_000, tables.trend: 20_160, episodes: 1_000}
 """Rows for each device."""
 MOST_VERSIONS = 100
+MOST_VERSIONS_FOR_UNDO = 300
+"""Or one question that nobody answers would keep every later version for ever."""
 
 
 def _surplus(database: Database, table: sa.Table, device: str | None, most: int) -> sa.ColumnElement[bool]:
     """A device's rows before its latest `most`."""
     newest_first = sa.select(table.c.id).where(table.c.device == device).order_by(table.c.id.desc())
     return sa.and_(table.c.device == device, table.c.id <= (database.scalar(newest_first.offset(most).limit(1)) or 0))
+
+
+def trim_log(database: Database, device: str) -> None:
+    """At once, since an hour of a chatty sketch may be millions of lines."""
+    database.change(tables.log.delete().where(_surplus(database, tables.log, device, MOST[tables.log])))
 
 
 def prune(database: Database, before: float) -> None:
@@ -38,6 +45,7 @@ def _prune_versions(database: Database, device: str, running: int | None) -> Non
     taught = versions.alias()
     undoable = sa.select(sa.func.min(taught.c.parent)).join(episodes, episodes.c.id == taught.c.episode)
     oldest = database.scalar(undoable.where(taught.c.device == device))
-    surplus = versions.delete().where(_surplus(database, versions, device, MOST_VERSIONS))
-    surplus = surplus.where(versions.c.number.not_in([1, running or 1]))
-    database.change(surplus if oldest is None else surplus.where(versions.c.number < oldest))
+    needless = sa.true() if oldest is None else versions.c.number < oldest
+    needless |= _surplus(database, versions, device, MOST_VERSIONS_FOR_UNDO)
+    surplus = versions.delete().where(_surplus(database, versions, device, MOST_VERSIONS), needless)
+    database.change(surplus.where(versions.c.number.not_in([1, running or 1])))

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Generic
 
 import sqlalchemy as sa
 
-from driftlet.agent.store import tables
+from driftlet.agent.store import retention, tables
 from driftlet.agent.store.database import Record, Section, matching
 
 LONGEST_LINE = 500
@@ -100,6 +100,7 @@ class Logs(_Feed[LogLine]):
         if rows := [{"device": device, "time": time, "text": text[:LONGEST_LINE]} for time, text in lines]:
             with self._database.transaction() as connection:
                 connection.execute(self.table.insert(), rows)
+                retention.trim_log(self._database, device)
 
 
 class Trend(_Feed[TrendPoint]):
