@@ -61,14 +61,17 @@ class Decoder:
 
     def __init__(self) -> None:
         self._rest = b""
+        self.unframed = 0
+        """Bytes since the piece that held the last frame."""
 
     def decode(self, received: bytes) -> list[Frame | Log]:
         *lines, self._rest = (self._rest + received).split(b"\n")
-        if len(self._rest) > 2 * MAX_LINE:  # text with no end of line, which a frame may yet follow
+        self.unframed += len(received)
+        while len(self._rest) > 2 * MAX_LINE:  # text with no end of line, which a frame may yet follow
             lines.append(self._rest[:MAX_LINE])
             self._rest = self._rest[MAX_LINE:]
         found: list[Frame | Log] = []
-        for line in lines:
+        for line in filter(None, lines):
             start = START.search(line)
             before = line[: start.start()] if start else line
             if before and (text := CONTROL.sub("", before.decode(errors="replace"))).strip():
@@ -76,7 +79,7 @@ class Decoder:
             match = FRAME.search(line.rstrip(b"\r"), start.start()) if start else None
             if match and zlib.crc32(match[1]) == int(match[7], 16):
                 fields = dict(field.split("=") for field in match[5].decode().split())
-                data = base64.b64decode(match[6] or b"")
+                data, self.unframed = base64.b64decode(match[6] or b""), 0
                 found.append(Frame(int(match[2], 16), int(match[3]), match[4].decode(), fields, data))
         return found
 

@@ -17,6 +17,10 @@ HEARTBEAT = 1.0
 """Seconds between the syncs that find a lost last line, a reset or a dead device."""
 RESETS = 4
 """That one operation survives."""
+MOST_WAITING = 10_000
+"""Messages that nobody has polled. Beyond this, log text is dropped."""
+FLOOD = 1 << 20
+"""Bytes of other text that may come in place of an answer."""
 
 
 class Session:
@@ -145,6 +149,7 @@ class Session:
     def _exchange(self, verb: str, *numbers: int, data: bytes = b"") -> Frame:
         self._sequence = (self._sequence + 1) % 2**16
         line = protocol.encode(self._boot or 0, self._sequence, verb, *numbers, data=data)
+        self._decoder.unframed = 0
         for timeout in TIMEOUTS:
             try:
                 self.transport.write(line)
@@ -155,6 +160,11 @@ class Session:
             while (left := deadline - self.transport.clock()) > 0:
                 if reply := self.receive(left):
                     return reply
+                if self._decoder.unframed > FLOOD:
+                    self._disconnect()
+                    raise LinkError(
+                        f"{self.transport.name} floods the link with other text; check that it runs driftlet's firmware"
+                    )
         self._disconnect()
         raise LinkError(
             f"no answer from {self.transport.name}; check that it runs driftlet's firmware, and at this baud rate"
@@ -170,7 +180,8 @@ class Session:
         reply = None
         for item in self._decoder.decode(received):
             if isinstance(item, Log):
-                self.messages.append(item)
+                if len(self.messages) < MOST_WAITING:
+                    self.messages.append(item)
                 continue
             if item.kind in ("ok", "error") and item.sequence == self._sequence:
                 reply = item

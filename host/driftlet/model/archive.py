@@ -64,5 +64,5 @@ def load(kind: type[T], data: bytes) -> T:
             if stored["format"] > FORMAT:
                 raise DriftletError("the model is from a later release; upgrade driftlet.")
             return _build(kind, stored["model"], arrays)
-    except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+    except (ValueError, KeyError, TypeError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
         raise DriftletError("the model is damaged; use an earlier version of it, or train it again.") from error

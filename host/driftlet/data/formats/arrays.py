@@ -1,5 +1,6 @@
 """NumPy arrays: in memory, in .npy and in .npz. Files are read piece by piece, and never unpickled."""
 
+import io
 import math
 import shutil
 import tempfile
@@ -14,12 +15,15 @@ from typing import IO
 
 import numpy as np
 
+from driftlet.data.limits import check_label, check_table, check_unpacked
 from driftlet.data.plurals import listing
 from driftlet.data.source import CHUNK_VALUES, Chunk, Source, as_labels, fits_int16, numbered_channels
 from driftlet.errors import DriftletError
 
 MOST_ROWS = 1 << 16
 """In a chunk, since each row may carry a label."""
+LARGEST_WINDOW = 1 << 22
+"""Values, of all channels."""
 
 
 @dataclass(frozen=True)
@@ -55,8 +59,11 @@ def _opened(path: Path, member: zipfile.ZipInfo | None) -> Iterator[IO[bytes]]:
 
 
 def _header(file: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype]:
-    is_first_version = np.lib.format.read_magic(file) == (1, 0)
-    return (np.lib.format.read_array_header_1_0 if is_first_version else np.lib.format.read_array_header_2_0)(file)
+    head = io.BytesIO(file.read(1 << 14))  # or NumPy reads as much as the header claims to need
+    is_first_version = np.lib.format.read_magic(head) == (1, 0)
+    header = (np.lib.format.read_array_header_1_0 if is_first_version else np.lib.format.read_array_header_2_0)(head)
+    file.seek(head.tell())
+    return header
 
 
 def _on_disk(path: Path, member: zipfile.ZipInfo | None = None) -> Array:
@@ -97,6 +104,7 @@ def open_numpy(path: Path) -> Source:
     if "x" not in members and len(members) != 1:
         raise DriftletError(f"{path} has no array named x, only {listing(list(members))}: use np.savez(file, x=x, y=y)")
     x = _on_disk(path, members.get("x") or next(iter(members.values())))
+    check_unpacked(path, math.prod(x.shape) * x.dtype.itemsize)
     return array_source(str(path), "NumPy archive", x, _on_disk(path, labels) if labels else None)
 
 
@@ -104,7 +112,7 @@ def array_source(name: str, format: str, x: Array, y: Array | None) -> Source:
     """`x` is (windows, readings, channels), (rows, columns) or (readings,); `y` has a label for each of the first."""
     if x.dtype.kind not in "biuf":
         raise DriftletError(f"{name}: x holds {x.dtype}, and must hold real numbers")
-    if not 1 <= len(x.shape) <= 3 or 0 in x.shape:
+    if not 1 <= len(x.shape) <= 3 or min(x.shape) < 1:
         raise DriftletError(
             f"{name}: x has shape {x.shape}, and must be (windows, readings, channels) or (rows, features), none empty"
         )
@@ -112,6 +120,11 @@ def array_source(name: str, format: str, x: Array, y: Array | None) -> Source:
         raise DriftletError(
             f"{name}: y has shape {y.shape}, and must hold one label for each of x's {x.shape[0]:,} rows"
         )
+    check_table(name, x.shape[-1] if len(x.shape) > 1 else 1)
+    if math.prod(x.shape[1:]) > LARGEST_WINDOW:
+        raise DriftletError(f"{name}: x has windows of over {LARGEST_WINDOW:,} values: save it as (readings, channels)")
+    if y and y.dtype.kind in "SU":
+        check_label(name, y.dtype.itemsize // np.dtype((y.dtype.type, 1)).itemsize)
     rows = min(MOST_ROWS, max(1, CHUNK_VALUES // math.prod(x.shape[1:])))
 
     def chunks() -> Iterator[Chunk]:

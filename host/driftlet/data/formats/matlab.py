@@ -1,5 +1,6 @@
 """MATLAB files: a matrix, or vectors of one length, with the rate and the labels beside them."""
 
+import math
 import re
 import zlib
 from collections.abc import Iterator
@@ -9,11 +10,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.io import loadmat
+from scipy.io import loadmat, whosmat
 from scipy.io.matlab import MatReadError
 
 from driftlet.data.formats.arrays import array_source, in_memory
 from driftlet.data.formats.tabular import table_source
+from driftlet.data.limits import check_table
 from driftlet.data.options import Options
 from driftlet.data.plurals import listing
 from driftlet.data.source import Source
@@ -37,10 +39,16 @@ def _variables(struct: dict[str, Any]) -> Iterator[tuple[str, np.ndarray]]:
             yield re.sub(r"^X\d+_", "", name), np.asarray(value, object if isinstance(value, list) else None)
 
 
+def _unpacked_size(path: Path) -> int:
+    """Of the arrays at the top level. A struct does not say what it holds."""
+    numeric = (variable for variable in whosmat(path) if re.fullmatch(r"double|single|u?int\d+", variable[2]))
+    return sum(math.prod(shape) * np.dtype(kind).itemsize for _, shape, kind in numeric)
+
+
 def open_matlab(path: Path, options: Options) -> Source:
-    if path.stat().st_size > LARGEST_MAT:
-        raise DriftletError(f"{path} is over {LARGEST_MAT >> 20} MB: split it, or save it as WAV or .npy")
     try:
+        if path.stat().st_size > LARGEST_MAT or _unpacked_size(path) > LARGEST_MAT:
+            raise DriftletError(f"{path} holds over {LARGEST_MAT >> 20} MB: split it, or save it as WAV or .npy")
         found = list(_variables(loadmat(path, simplify_cells=True)))
     except NotImplementedError as error:
         raise DriftletError(f"{path} is in MATLAB's 7.3 format: save it with save(name, '-v7')") from error
@@ -68,6 +76,7 @@ def open_matlab(path: Path, options: Options) -> Source:
         labels = vectors.get("label", vectors.get("labels"))
         source = array_source(str(path), "MATLAB", in_memory(largest), None if labels is None else in_memory(labels))
         return replace(source, rate_hz=rate_hz)
+    check_table(path, largest[0].size)
     matrix = {f"ch{index + 1}": column for index, column in enumerate(largest.T)} if largest.ndim == 2 else {}
     table = pd.DataFrame({**matrix, **vectors}, range(1, len(largest) + 1), copy=False)
     frames = (table.iloc[at : at + _ROWS] for at in range(0, len(table), _ROWS))

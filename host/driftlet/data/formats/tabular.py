@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from driftlet.data.cadence import Cadence, find_cadence
+from driftlet.data.limits import check_label
 from driftlet.data.options import Options
 from driftlet.data.plurals import counted, listing
 from driftlet.data.source import Chunk, Source, as_labels, fits_int16, numbered_channels
@@ -132,6 +133,7 @@ def _spellings(scan: Scan, column: str, notes: list[str]) -> dict[str, str]:
                 f"{scan.file}: {column} has over {MOST_CLASSES:,} different values, too many for classes: "
                 "name another column, or none, with --label-column"
             )
+    check_label(scan.file, max(map(len, counts), default=0))
     if bad := next(filter(UNDECODED.search, counts), None):
         raise wrong_encoding(scan.file, bad)
     cells = [cell for cell, _ in counts.most_common()]

@@ -15,11 +15,13 @@ from typing import IO, cast
 import pandas as pd
 
 from driftlet.data.formats import PARQUET, SPREADSHEETS, suffix_of
+from driftlet.data.limits import check_table, check_unpacked
 from driftlet.data.options import Options
 from driftlet.data.plurals import listing
 from driftlet.data.source import CHUNK_VALUES
 from driftlet.data.table.raw import Raw
 from driftlet.data.table.text import open_text
+from driftlet.data.table.workbook import check_workbook
 from driftlet.errors import DriftletError
 
 _ABOUT_THE_EXPORT = re.compile(r"(^|/)(meta/|__MACOSX/|\.|metadata|annotation)", re.IGNORECASE)
@@ -54,6 +56,7 @@ def _parquet_frames(path: Path) -> Iterator[pd.DataFrame]:
         raise _missing_extra(path, "parquet") from error
     try:
         with pyarrow.parquet.ParquetFile(path, buffer_size=1 << 16, pre_buffer=False) as file:
+            check_table(path, len(file.schema))
             start = 1
             for batch in file.iter_batches(max(1, CHUNK_VALUES // 4 // max(1, len(file.schema))), use_threads=False):
                 frame = batch.to_pandas(ignore_metadata=True).rename(columns={"__index_level_0__": "Unnamed: 0"})
@@ -70,12 +73,21 @@ def _spreadsheet(path: Path, options: Options) -> Raw:
     except ImportError as error:
         raise _missing_extra(path, "excel") from error
     try:
+        check_workbook(path)
         sheets = pd.read_excel(path, sheet_name=None, header=None, engine="calamine", dtype=object, na_filter=False)
-    except CalamineError as error:
+    except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
         raise DriftletError(f"{path} is not a readable spreadsheet: save it again, or as CSV") from error
     name = max(sheets, key=lambda sheet: -1 if sheet.startswith("Metadata") else len(sheets[sheet]))
     text = io.StringIO(sheets[name].to_csv(sep="\t", header=False, index=False, lineterminator="\n"))
     return replace(open_text(str(path), text, options), format=f"spreadsheet, sheet {name}")
+
+
+def _gunzipped(path: Path) -> IO[bytes]:
+    """It does not state its size, but unpacking is far quicker than parsing."""
+    with path.open("rb") as packed, gzip.GzipFile(fileobj=packed) as file:
+        while file.read(1 << 20):
+            check_unpacked(path, file.tell(), packed.tell())
+    return cast(IO[bytes], gzip.GzipFile(path))
 
 
 @contextmanager
@@ -103,8 +115,9 @@ def open_raw(path: Path, options: Options) -> Iterator[Raw]:
             elif suffix == ".zip":
                 archive = stack.enter_context(zipfile.ZipFile(path))
                 file = archive.open(member := _main_table(path, archive.namelist()))
+                check_unpacked(path, archive.getinfo(member).file_size)
             else:
-                file = cast(IO[bytes], gzip.GzipFile(path)) if path.suffix.lower() == ".gz" else path.open("rb")
+                file = _gunzipped(path) if path.suffix.lower() == ".gz" else path.open("rb")
             # Boot noise in a serial capture is in no encoding, and must cost only its own line.
             text = stack.enter_context(io.TextIOWrapper(stack.enter_context(file), encoding, "backslashreplace"))
             raw = open_text(str(path), text, options)

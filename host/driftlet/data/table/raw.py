@@ -40,10 +40,11 @@ def names_and_units(headings: Iterable[object]) -> list[tuple[str, str | None]]:
 
 def distinct(names: Sequence[str]) -> list[str]:
     seen: dict[str, None] = {}
+    numbers: dict[str, int] = {}
     for name in names:
-        candidate, number = name, 1
+        candidate = name
         while candidate in seen:
-            number += 1
-            candidate = f"{name} {number}"
+            numbers[name] = numbers.get(name, 1) + 1
+            candidate = f"{name} {numbers[name]}"
         seen[candidate] = None
     return list(seen)

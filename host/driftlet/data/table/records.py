@@ -7,6 +7,7 @@ from typing import IO, Any
 import pandas as pd
 
 from driftlet.data.left_out import LeftOut
+from driftlet.data.limits import check_table
 from driftlet.data.lines import clean
 from driftlet.data.table.raw import PREFIX_TIME, Raw, distinct
 from driftlet.errors import DriftletError
@@ -61,12 +62,18 @@ def open_json(name: str, head: str, file: IO[str]) -> Raw:
             document = [document]
     if not isinstance(document, list) or not all(isinstance(row, dict | list) for row in document):
         raise DriftletError(f"{name} holds no table: expected Edge Impulse's format, or a list of records")
-    records = [_flat(row if isinstance(row, dict) else {"column": row}) for row in document]
+    records, keys = [], set[str]()
+    for row in document:
+        check_table(name, len(row))
+        records.append(_flat(row if isinstance(row, dict) else {"column": row}))
+        keys.update(records[-1])
+        check_table(name, len(keys))
+    check_table(name, len(keys), len(records))
     is_named = any(isinstance(row, dict) for row in document)
     return Raw("JSON", iter([pd.DataFrame(records, range(1, len(records) + 1))]), is_named=is_named)
 
 
-def open_json_lines(blocks: Iterable[list[str]]) -> Raw:
+def open_json_lines(name: str, blocks: Iterable[list[str]]) -> Raw:
     left_out = LeftOut()
 
     def frames() -> Iterator[pd.DataFrame]:
@@ -78,10 +85,12 @@ def open_json_lines(blocks: Iterable[list[str]]) -> Raw:
                 number += 1
                 try:
                     record = _flat(json.loads(text.strip().rstrip(","))) | ({PREFIX_TIME: clock} if clock else {})
+                    check_table(name, len(record))
                     records[number] = {spellings.setdefault(key.lower(), key): value for key, value in record.items()}
                 except (ValueError, AttributeError, RecursionError):
                     if text.strip():
                         left_out.add(number, "not a JSON object", text)
+            check_table(name, len(spellings), len(records))
             if records:
                 yield pd.DataFrame(list(records.values()), list(records))
 

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from driftlet.data.left_out import LeftOut
+from driftlet.data.limits import MOST_COLUMNS, check_table
 from driftlet.data.lines import LineParser, Reading, clean, named_values
 from driftlet.data.options import Options
 from driftlet.data.table.layout import SEPARATORS, SPACES, Layout, find_layout, split, trimmed
@@ -63,7 +64,11 @@ def open_text(name: str, file: IO[str], options: Options) -> Raw:
     first = next(blocks)
     blocks = itertools.chain([first], blocks)
     if is_json_lines:
-        return open_json_lines(blocks)
+        return open_json_lines(name, blocks)
+    for line in first:
+        if len(line) > MOST_COLUMNS:
+            counts = (line.count(separator) + 1 for separator in SEPARATORS if separator != SPACES)
+            check_table(name, max(*counts, len(line.split(None, MOST_COLUMNS))))
     banner = next((at for at, line in enumerate(first) if re.match(r"\W*\d", line)), 0)
     sizes = itertools.accumulate(map(len, first[banner : banner + _SAMPLE_LINES]))
     clocks, sample = zip(*map(clean, first[: banner + max(30, sum(size < 50_000 for size in sizes))]), strict=True)
