@@ -26,7 +26,10 @@ each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 def commands(page):
     text = page.read_text().replace("\\\n", " ")
-    return [shlex.split(line, comments=True) for line in re.findall(r"^(?:    )?driftlet ([a-z].* -.*|[a-z]+ model.*)$", text, re.M)]
+    return [
+        shlex.split(line, comments=True)
+        for line in re.findall(r"^(?:    )?driftlet ([a-z].* -.*|[a-z]+ model.*)$", text, re.M)
+    ]
 
 
 @each_page
@@ -46,7 +49,9 @@ def test_commands_and_their_options_exist(page):
         command, context = main, click.Context(main)
         while isinstance(command, click.Group):
             name, command, words = command.resolve_command(context, words)
-        known = {flag for parameter in command.get_params(context) for flag in parameter.opts + parameter.secondary_opts}
+        known = {
+            flag for parameter in command.get_params(context) for flag in parameter.opts + parameter.secondary_opts
+        }
         used = {flag for word in words for flag in re.findall(r"^\[?(--?[a-z][a-z-]*)", word)}
         assert used <= known, name
 
