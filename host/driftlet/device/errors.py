@@ -12,6 +12,7 @@ EXPLANATIONS = {
     "size": "the model is larger than a flash slot; enlarge the slots, or flash the model with the firmware",
     "flash": "writing to its flash failed; check the slots' addresses",
     "state": "that makes no sense in its present state",
+    "keyless": "it has no key, so it takes no updates from a network; give it one with `driftlet key`",
     "command": "its firmware does not know the command; flash it again with this version of driftlet",
 }
 

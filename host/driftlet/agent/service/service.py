@@ -83,11 +83,11 @@ class Service:
             thread.join(max(0, deadline - time.monotonic()))
         self._exits.close()
 
-    def keeper(self, name: str, connect: Callable[[], Device]) -> Keeper:
+    def keeper(self, name: str, connect: Callable[[], Device], options: Options | None = None) -> Keeper:
         """For a caller with threads of its own, who then calls `step` and `close`. Leases and requests are seen to."""
         if name in self.keepers:
             raise DriftletError(f"{name} is given twice; name each port once.")
-        self.keepers[name] = keeper = Keeper(self.folder, self.store, name, connect, self.options)
+        self.keepers[name] = keeper = Keeper(self.folder, self.store, name, connect, options or self.options)
         return keeper
 
     def attach(self, name: str, connect: Callable[[], Device]) -> None:
@@ -123,19 +123,23 @@ class Service:
 
     def _repeat(self, seconds: float, name: str, chore: Callable[[], object]) -> None:
         while not self._stopping.is_set():
-            problem, pause = None, seconds
-            try:
-                chore()
-            except Exception as error:  # one device's trouble, even a bug, must not stop the others
-                expected = isinstance(error, DriftletError | OSError)
-                problem = str(error) if expected else f"{type(error).__name__}: {error}"
-                pause = max(min(seconds, _RETRY_AFTER_BUG), _RETRY) if expected else _RETRY_AFTER_BUG
-                if isinstance(error, StoreError):
-                    self._raise_store_alarm(problem)
-                elif problem != self.problems.get(name):
-                    log.warning("%s", problem if name in problem else f"{name}: {problem}", exc_info=not expected)
-            self.problems[name] = problem
-            self._stopping.wait(pause)
+            self._stopping.wait(self.attempt(name, chore, seconds))
+
+    def attempt(self, name: str, chore: Callable[[], object], seconds: float) -> float:
+        """Runs one turn, and tells of any new trouble. Returns how long to rest: `seconds`, or more after a failure."""
+        problem, pause = None, seconds
+        try:
+            chore()
+        except Exception as error:  # one device's trouble, even a bug, must not stop the others
+            expected = isinstance(error, DriftletError | OSError)
+            problem = str(error) if expected else f"{type(error).__name__}: {error}"
+            pause = max(min(seconds, _RETRY_AFTER_BUG), _RETRY) if expected else _RETRY_AFTER_BUG
+            if isinstance(error, StoreError):
+                self._raise_store_alarm(problem)
+            elif problem != self.problems.get(name):
+                log.warning("%s", problem if name in problem else f"{name}: {problem}", exc_info=not expected)
+        self.problems[name] = problem
+        return pause
 
     def _raise_store_alarm(self, problem: str) -> None:
         """It cannot wait in the store, so it is sent straight away: once an hour, for as long as the trouble lasts."""

@@ -3,15 +3,18 @@ from typing import Any
 
 import click
 
+from driftlet.cli.broker_options import broker_options
 from driftlet.cli.data_options import table_options
 from driftlet.cli.store_options import store_options
 
 
 @click.command("agent")
 @store_options
-@click.option("--port", "ports", multiple=True, required=True, metavar="URL", help="Such as /dev/ttyACM0. Repeatable.")
+@click.option("--port", "ports", multiple=True, metavar="URL", help="Such as /dev/ttyACM0. Repeatable.")
 @click.option("--baud", type=click.IntRange(300), default=115200, show_default=True, metavar="RATE")
-@click.option("--wait", is_flag=True, help="Start even if no port can be opened yet.")
+@broker_options
+@click.option("--lease", type=click.FloatRange(min=2), default=10, metavar="SECONDS", help="Until a takeover.  [default: 10]")
+@click.option("--wait", is_flag=True, help="Start even if no port, or the broker, can be reached yet.")
 @click.option("--dashboard", is_flag=True, help="Serve the dashboard.")
 @click.option("--listen", default="127.0.0.1:8765", show_default=True, metavar="HOST:PORT", help="For the dashboard.")
 @click.option("--labels", type=click.Path(dir_okay=False, path_type=Path), help="Answer from a file of time ranges.")
@@ -36,6 +39,11 @@ def command(
     place: str | None,
     ports: tuple[str, ...],
     baud: int,
+    broker: str | None,
+    broker_ca: Path | None,
+    broker_cert: Path | None,
+    secret: Path | None,
+    lease: float,
     wait: bool,
     dashboard: bool,
     listen: str,
@@ -64,8 +72,14 @@ def command(
     from driftlet.agent.service.answerers import CommandAnswers, FileAnswers
     from driftlet.agent.store import Store
     from driftlet.cli.agent_console import TICK, Printer, converse
+    from driftlet.fleet.broker import Broker
+    from driftlet.fleet.keys import Keys
+    from driftlet.fleet.pool import Pool
     from driftlet.model import Model
 
+    if not (ports or broker):
+        raise click.UsageError("Give --port URL, or --broker URL.")
+    remote = (Broker(broker, broker_ca, broker_cert), Keys(secret)) if broker else None
     Model.load(folder)
     channels: list[Channel] = [*map(Command, dict.fromkeys(commands)), *map(Webhook, dict.fromkeys(webhooks))]
     oracle = Command(label_command) if label_command else None
@@ -81,7 +95,9 @@ def command(
         log, handler = logging.getLogger("driftlet.agent"), logging.StreamHandler()
         log.addHandler(handler)
         stack.callback(log.removeHandler, handler)
-        options = Options(budget=budget, keep_days=keep_days, health=health)
+        options = Options(budget=budget, lease=lease, keep_days=keep_days, health=health)
+        if remote:
+            stack.callback(remote[0].open(wait).close)
         service = stack.enter_context(Service(folder, store, options, channels))
         service.every(TICK, "output", printer)
         if ranges:
@@ -90,7 +106,10 @@ def command(
             service.every(TICK, oracle.name, CommandAnswers(store, oracle))
         for port in ports:
             service.attach_port(port, baud)
-        if not (service.await_device() or wait):
+        if remote:
+            stack.enter_context(Pool(service, *remote))
+            ports += (remote[0].name,)
+        elif not (service.await_device() or wait):
             raise click.exceptions.Exit(1)  # each port's trouble has been printed
         click.echo(f"Watching {', '.join(ports)}. Records are in {store.name}. Ctrl-C stops.", err=True)
         if sys.stdin.isatty() and not as_json:
