@@ -25,7 +25,6 @@ from driftlet.agent.store import Store
 from driftlet.device.protocol import model_crc
 from driftlet.fleet.broker import Broker
 from driftlet.fleet.keys import Keys
-
 from support import postgres
 from support.link import readings
 from support.mosquitto import Mosquitto, until
@@ -131,7 +130,10 @@ class Run:
 
 
 def run(count, seconds, patience=120, lease=10, alerts=True):
-    """`seconds` is the length of a round, and `patience` the most for each wait. Without `alerts`, the last are not awaited."""
+    """`seconds` is the length of a round, and `patience` the most for each wait.
+
+    An alert that the killed agent was sending comes a minute late; without `alerts`, that is not awaited.
+    """
     with contextlib.ExitStack() as stack:
         began, it = time.time(), Run(stack, count, seconds, patience, lease)
         store, swarm, figures = it.store, it.swarm, {"devices": count}
@@ -157,7 +159,9 @@ def run(count, seconds, patience=120, lease=10, alerts=True):
         with contextlib.suppress(AssertionError):
             it.wait(lambda: raised() <= it.stored().keys())
         stored = it.stored()
-        timeline = Counter((a.device, a.kind) for a in store.timeline.read(after=0, limit=10**7) if a.source == "device")
+        timeline = Counter(
+            (a.device, a.kind) for a in store.timeline.read(after=0, limit=10**7) if a.source == "device"
+        )
         alerting = Counter((device, kind) for device, _, kind in raised() if kind != "anomaly")
         figures |= {
             "events": len(raised()),

@@ -43,7 +43,8 @@ class Mosquitto:
         self.process = subprocess.Popen([self._program, "-c", self._settings], stderr=subprocess.PIPE, text=True)
         log = ""
         while " running" not in log:
-            assert (line := self.process.stderr.readline()), log
+            line = self.process.stderr.readline()
+            assert line, log
             log += line
         self.process.stderr.close()  # it ignores SIGPIPE
 

@@ -100,7 +100,12 @@ class Gateway:
         limit = "" if guarded or self._update_keyless else " It has no key, so it takes no updates."
         log.info("Device %s is on %s.%s", device, port.name, limit)
         commands: deque[bytes] = deque(maxlen=_MOST_WAITING)
-        self._broker.listen("down", device, lambda _, payload: _SIGNED.fullmatch(payload) and commands.append(payload))
+
+        def take(_: str, payload: bytes) -> None:
+            if _SIGNED.fullmatch(payload):
+                commands.append(payload)
+
+        self._broker.listen("down", device, take)
         try:
             self._relay(port, device, guard, commands)
         finally:

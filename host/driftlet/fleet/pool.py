@@ -158,7 +158,7 @@ class Pool:
         if seat.busy or now < seat.earliest or self._closed:
             return
         if keeper.device:
-            due = now >= seat.latest or not seat.mine or keeper.wanted.is_set() or (seat.line and seat.line.unread)
+            due = now >= seat.latest or not seat.mine or keeper.wanted.is_set() or bool(seat.line and seat.line.unread)
         else:
             due = seat.mine and self._broker.connected and self._present(seat.id)
         if due:

@@ -13,7 +13,9 @@ from driftlet.cli.store_options import store_options
 @click.option("--port", "ports", multiple=True, metavar="URL", help="Such as /dev/ttyACM0. Repeatable.")
 @click.option("--baud", type=click.IntRange(300), default=115200, show_default=True, metavar="RATE")
 @broker_options
-@click.option("--lease", type=click.FloatRange(min=2), default=10, metavar="SECONDS", help="Until a takeover.  [default: 10]")
+@click.option(
+    "--lease", type=click.FloatRange(min=2), default=10, metavar="SECONDS", help="Until a takeover.  [default: 10]"
+)
 @click.option("--wait", is_flag=True, help="Start even if no port, or the broker, can be reached yet.")
 @click.option("--dashboard", is_flag=True, help="Serve the dashboard.")
 @click.option("--listen", default="127.0.0.1:8765", show_default=True, metavar="HOST:PORT", help="For the dashboard.")
