@@ -3,10 +3,12 @@
 import os
 import re
 import shutil
+import struct
 import subprocess
 from pathlib import Path
 
 import pytest
+from driftlet.model.sections import Section
 from support.cpus import C_FLAGS, CORE, ROOT
 from support.link import play, wired
 from support.story import Story
@@ -44,7 +46,10 @@ def scripts():
 
 
 def blobs():
-    return [Story().second, Story(channels=2).first, Story(kind="table", channels=6).second]
+    table = Story(kind="table", channels=6).second
+    readouts = Section.READOUTS.holding(struct.pack("<IffIff", 0, 0, 1, 1, 0, 1))
+    regression = table[:8] + struct.pack("<I", len(table + readouts)) + table[12:] + readouts
+    return [Story().second, Story(channels=2).first, table, regression]
 
 
 @pytest.mark.parametrize(("name", "seeds", "deep"), [("link", scripts, 300), ("blob", blobs, 400)])

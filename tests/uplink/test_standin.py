@@ -35,6 +35,14 @@ def test_a_stand_in_serves_both_nodes_and_notices_swapped_labels():
     assert set(report(own).summary.counts) == {"inner", "outer"}
 
 
+def test_the_neighbour_wins_where_the_nodes_disagree(humidity_model):
+    x, y = weather(600, 1, wetter=20)
+    stand_in = build_stand_in(
+        humidity_model, [heard(x, np.full(600, "humidity"), y, channels=["temperature", "pressure"])]
+    )
+    assert np.median(np.abs(served(stand_in, x) - y)) < 2
+
+
 def test_a_regression_has_a_stand_in_too(humidity_model):
     def neighbour(seed, wetter):
         x, y = weather(600, seed, warmer=20, wetter=wetter)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from driftlet.agent import gate, rehearsal, residence
+from driftlet.agent.drawing import drawn
 from driftlet.agent.episode import MOST_SAMPLES, Episode
 from driftlet.agent.journal import Journal
 from driftlet.agent.labels import FAULT, LabelSource, Question
@@ -90,7 +91,7 @@ class Agent:
             if isinstance(message, Sample):
                 self._tick(message.index)
                 if (episode := self._current) and episode.number == message.episode:
-                    episode.add(message)
+                    episode.add(drawn(message, self.model))
             elif isinstance(message, Event | Log):
                 self.report(message)
                 if isinstance(message, Event):

@@ -110,10 +110,14 @@ def replay(
     policy: Policy | None = None,
     *,
     label_delay: int = 0,
+    clusters: int = 0,
     device: Device | None = None,
     watch: Callable[[dict[str, Any] | Note], object] = lambda news: None,
 ) -> Replay:
-    """Runs `stream` through `device`, by default one in this process. `watch` hears each event and note."""
+    """Runs `stream` through `device`, by default one in this process. `watch` hears each event and note.
+
+    With `clusters`, that device uploads summaries in place of samples.
+    """
     events: list[dict[str, Any]] = []
     results, labels = np.empty(stream.length, RESULT), StreamLabels(stream.length, label_delay)
     values = np.full(stream.length if model.target else 0, np.nan)
@@ -125,7 +129,8 @@ def replay(
         elif isinstance(news, Note):
             watch(news)
 
-    with contextlib.nullcontext(device) if device else Device.in_process(model.blob(), model.resident[-1]) as fed:
+    blob, start_at = model.blob(), model.resident[-1]
+    with contextlib.nullcontext(device) if device else Device.in_process(blob, start_at, clusters) as fed:
         fed.pause_sensor()
         labels.offset = fed.info().windows
         agent = Agent(model, fed, labels, policy, report)

@@ -12,6 +12,8 @@ from driftlet.errors import DriftletError
 
 RAM_SIZE = 1 << 20
 SLOT_SIZE = 1 << 22
+SUMMARY_WINDOWS = 72
+_SUMMARY_WORDS = 1 << 14
 
 
 def ram_flash(memory: np.ndarray) -> Any:
@@ -22,7 +24,8 @@ def ram_flash(memory: np.ndarray) -> Any:
 class Board:
     """A device with no hardware, and the transport to it. Its time passes only while a reader waits in vain.
 
-    `blob` is the built-in model. With none, give the sensor's `channels`. `flash` is a `driftlet_flash_t`.
+    `blob` is the built-in model. With none, give the sensor's `channels`. `flash` is a `driftlet_flash_t`. With
+    `clusters`, it uploads summaries of so many in place of samples.
     """
 
     name = "the in-process device"
@@ -40,12 +43,17 @@ class Board:
         table: bool = False,
         rate_hz: float = 0,
         timed: bool = False,
+        clusters: int = 0,
     ) -> None:
         self._blob = np.frombuffer(blob or b"", np.uint8).copy()  # aligned
         self._ram = np.zeros(ram_size, np.uint8)
         self._slots = np.zeros(2 * SLOT_SIZE if flash is None else 0, np.uint8)
         self._buffer = ffi.new("uint8_t[]", 4096)
         self._now = 0.0
+        self._summary_ram = ffi.new("uint32_t[]", _SUMMARY_WORDS if clusters else 0)
+        self._summary = ffi.new(
+            "driftlet_summary_t *", [self._summary_ram, ffi.sizeof(self._summary_ram), clusters, SUMMARY_WINDOWS]
+        )
         self.state = ffi.new("driftlet_t *")
         self.config = config = ffi.new("driftlet_config_t *")
         config.model, config.model_size = ffi.from_buffer(self._blob) if blob else ffi.NULL, self._blob.size
@@ -107,7 +115,7 @@ class Board:
 
     def read(self, timeout: float = 0) -> bytes:
         received = b""
-        while size := lib.driftlet_transmit(self.state, self._buffer, len(self._buffer)):
+        while size := lib.driftlet_summary_transmit(self._summary, self.state, self._buffer, len(self._buffer)):
             received += ffi.buffer(self._buffer, size)[:]
         if not received:
             self._now += timeout

@@ -43,9 +43,9 @@ class Device:
         return cls(SerialTransport(url, baud), secrets.randbelow(2**16))
 
     @classmethod
-    def in_process(cls, blob: bytes, concept_id: int = 0) -> Self:
+    def in_process(cls, blob: bytes, concept_id: int = 0, clusters: int = 0) -> Self:
         """Runs the firmware's C here, with `blob` built in. It is deterministic, and never sleeps."""
-        device = cls(Board(blob, concept_id))
+        device = cls(Board(blob, concept_id, clusters=clusters))
         device._known_blob = blob
         return device
 

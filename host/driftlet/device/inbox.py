@@ -40,7 +40,7 @@ class Inbox:
             self._learn_of_event(frame["event"])
         if frame.kind in protocol.EVENT_KINDS:
             return self._event(frame) + self._release()
-        if frame.kind == "sample":
+        if frame.kind in ("sample", "summary"):
             return self._sample(frame)
         if frame.kind == "readings":
             return self._readings(frame)
@@ -74,7 +74,7 @@ class Inbox:
     def _sample(self, frame: Frame) -> list[Message]:
         if ahead(frame.sequence, self._last_sample) <= 0:
             return []
-        self._miss_samples_to((frame.sequence - 1) % 2**32)
+        self._miss_samples_to((frame.sequence - int(frame.fields.get("windows", 1))) % 2**32)
         self._last_sample = frame.sequence
         self._held.append(frame)
         return self._release()
@@ -82,7 +82,7 @@ class Inbox:
     def _release(self) -> list[Message]:
         samples: list[Message] = []
         while self._held and ahead(self._held[0]["event"], self.received) <= 0:
-            samples.append(protocol.sample(self._held.popleft()))
+            samples += protocol.samples(self._held.popleft())
         return samples
 
     def _readings(self, frame: Frame) -> list[Message]:

@@ -51,6 +51,8 @@ class Sample:
     episode: int
     class_index: int
     features: np.ndarray
+    spread: np.ndarray | None = field(default=None, kw_only=True)
+    """If the device sent a summary: the sigmas of the window's cluster. `features` is then that cluster's centroid."""
 
 
 @dataclass(frozen=True)

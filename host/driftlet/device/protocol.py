@@ -100,6 +100,20 @@ def sample(frame: Frame) -> Sample:
     return Sample(frame["index"], frame["episode"], frame["class"], np.frombuffer(frame.data, "<i2"))
 
 
+def samples(frame: Frame) -> list[Sample]:
+    """One for each window that a sample or a summary stands for."""
+    if frame.kind == "sample":
+        return [sample(frame)]
+    words, windows = np.frombuffer(frame.data, "<u2"), frame["windows"]
+    clusters, notes = words[:-windows].reshape(frame["clusters"], -1, 2), words[-windows:].tolist()
+    centroids, spreads = clusters[..., 0].astype(np.int16), clusters[..., 1]
+    indexes = (frame["index"] + np.cumsum(words[-windows:] >> 9, dtype=np.int64)) % 2**32
+    return [
+        Sample(index, frame["episode"], note >> 3 & 63, centroids[note & 7], spread=spreads[note & 7])
+        for index, note in zip(indexes.tolist(), notes, strict=True)
+    ]
+
+
 def status(frame: Frame) -> Status:
     return Status(
         concept_id=frame["concept"],

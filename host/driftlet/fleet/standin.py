@@ -15,6 +15,7 @@ from driftlet.model.compact import Labelled, Summary
 from driftlet.model.compact.labelled import to_features
 from driftlet.model.features import Features, TableFeatures, features_from_json
 from driftlet.model.readout import rmse
+from driftlet.train.clusters import thin
 from driftlet.train.compact import compress
 from driftlet.train.examples import FEWEST_WINDOWS, Examples
 from driftlet.train.first import train_on
@@ -24,6 +25,7 @@ _MAGIC, _VERSION = b"DN", 1
 _MOST_SETTINGS = 1 << 20
 _FEWEST_ROWS = 8000
 """Training blurs few rows with noise as wide as their mode, and here a mode may span several nodes."""
+_AROUND = 8
 _CLUSTERS = 12
 """Of a class, that a report has room for by default."""
 
@@ -116,17 +118,34 @@ def answers(model: Model, rows: np.ndarray) -> np.ndarray:
     return concept.predict(rows) if model.target else np.array(model.classes)[concept.classify(rows)]
 
 
+def _uncontradicted(own: Labelled, theirs: Labelled) -> Labelled:
+    """The node's rows, less those that lie among its neighbours' and have another answer."""
+    from sklearn.neighbors import NearestNeighbors
+
+    index = NearestNeighbors(n_neighbors=min(_AROUND, len(theirs))).fit(theirs.rows)
+    reach = np.quantile(index.kneighbors(theirs.rows[thin(len(theirs), 500)])[0][:, -1], 0.95)
+    distances, nearest = index.kneighbors(own.rows)
+    if own.targets is None or theirs.targets is None:
+        agree = (theirs.labels[nearest] == own.labels[:, None]).any(axis=1)
+    else:
+        around = theirs.targets[nearest]
+        agree = np.abs(own.targets - around.mean(axis=1)) <= 2 * around.std(axis=1)
+    return own[agree | (distances[:, 0] > reach)]
+
+
 def build_stand_in(own: Model, neighbours: Sequence[Neighbour], data: Labelled | None = None) -> Model:
     """The paper's enhanced model. It is an ordinary model, with the feature settings of `own`.
 
-    `data` is the node's own, by default its exemplars. Every node weighs the same, however many rows it had.
+    `data` is the node's own, by default its exemplars. Every node weighs the same, however many rows it had. Where the
+    node and a neighbour answer the same readings differently, the neighbour wins: the node has its own model too.
     """
-    parts = [own_data(own) if data is None else data, *(neighbour.rows_for(own) for neighbour in neighbours)]
+    data, parts = own_data(own) if data is None else data, [neighbour.rows_for(own) for neighbour in neighbours]
+    if len(data := _uncontradicted(data, Labelled.join(parts)) if parts else data):
+        parts.append(data)
     most = max(_FEWEST_ROWS // len(parts), *map(len, parts))
     pool = Labelled.join([part[np.resize(np.arange(len(part)), most)] for part in parts])
-    names = tuple(dict.fromkeys([*own.classes, *np.unique(pool.labels).tolist()]))
-    members = [np.flatnonzero(pool.labels == name) for name in names]
-    order = np.concatenate([np.resize(rows, max(len(rows), FEWEST_WINDOWS)) for rows in members if len(rows)])
+    members = [np.flatnonzero(pool.labels == name) for name in np.unique(pool.labels)]
+    order = np.concatenate([np.resize(rows, max(len(rows), FEWEST_WINDOWS)) for rows in members])
     pool = pool[np.random.default_rng(0).permutation(order)]  # or the rows held out would all be the last node's
     present, classes = np.unique(pool.labels, return_inverse=True)
     examples = Examples(pool.rows, classes, tuple(present.tolist()), (), pool.targets)

@@ -1,6 +1,6 @@
 /* Any bytes that pass as a blob must run within the RAM that they ask for. */
 #include "driftlet_crc.h"
-#include "driftlet_monitor.h"
+#include "driftlet_value.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -20,6 +20,9 @@ static void run(const driftlet_blob_t *blob, driftlet_monitor_t *monitor) {
         if (strlen(driftlet_blob_class_name(blob, result->class_index)) >= blob->size) {
             abort();
         }
+        uint32_t work[128];
+        int32_t output;
+        (void)driftlet_monitor_output(monitor, blob, work, sizeof work, &output);
         if (window == WINDOWS / 2 && !result->drifted) {
             driftlet_monitor_resume(monitor);
         }

@@ -4,6 +4,7 @@
  * $DRIFTLET_FILE names the built-in blob. */
 #include "driftlet.h"
 #include "driftlet_crc.h"
+#include "driftlet_summary.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,17 +16,22 @@
 static uint32_t model[SLOT_SIZE / 4], flash[2 * SLOT_SIZE / 4], model_size;
 static uint64_t ram[RAM_SIZE / 8];
 static driftlet_t device;
+static uint32_t room[DRIFTLET_SUMMARY_WORDS(64, 2)];
+static driftlet_summary_t summary;
 
 static void boot(void) {
     driftlet_config_t config = {.model = model, .model_size = model_size, .ram = ram, .ram_size = sizeof ram};
     config.flash = driftlet_ram_flash(flash, SLOT_SIZE);
     config.boot_id = 1;
     driftlet_start(&device, &config);
+    summary = (driftlet_summary_t){.ram = room, .ram_size = sizeof room, .clusters = 2, .windows = 5};
 }
 
 static void transmit(uint32_t size) {
     uint8_t bytes[8192];
-    for (size = driftlet_transmit(&device, bytes, size); size--;) {
+    size =
+        size & 1 ? driftlet_summary_transmit(&summary, &device, bytes, size) : driftlet_transmit(&device, bytes, size);
+    while (size--) {
         if (bytes[size] != '\n' && (bytes[size] < ' ' || bytes[size] > '~')) {
             abort();
         }

@@ -19,6 +19,7 @@ _MOST_ANOMALIES = 5
 @click.option("--budget", type=click.IntRange(min=0), metavar="N", help="The most labels that the agent may read.")
 @click.option("--label-delay", type=click.IntRange(min=0), default=0, metavar="N", help="Labels come N windows late.")
 @click.option("-o", "--output", type=Path, metavar="MODEL", help="Save the model, with all that it has learnt.")
+@click.option("--summaries", type=click.IntRange(1, 8), metavar="K", help="Upload K centroids in place of windows.")
 @report_option
 @json_option
 @data_options
@@ -30,6 +31,7 @@ def command(
     budget: int | None,
     label_delay: int,
     output: Path | None,
+    summaries: int | None,
     report: Path | None,
     as_json: bool,
     reading: dict[str, Any],
@@ -69,7 +71,14 @@ def command(
             echo_event(news)
 
     policy = Policy.for_model(model, budget)
-    result = replay(replace(model, settings=settings), recording, policy, label_delay=label_delay, watch=watch)
+    result = replay(
+        replace(model, settings=settings),
+        recording,
+        policy,
+        label_delay=label_delay,
+        clusters=summaries or 0,
+        watch=watch,
+    )
     if output:
         result.model.save(output)
     if as_json:

@@ -1,0 +1,1 @@
+#include "driftlet_summary.h"
