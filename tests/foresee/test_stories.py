@@ -159,7 +159,7 @@ def test_the_report_keeps_text_as_text(cli, log, tmp_path):
         (None, ["--every", "0w"], "no length of time"),
         (None, ["--concept", "the"], "no word to go by"),
         (None, ["--terms", "absent.txt"], "cannot be read"),
-        (None, ["--sensitive", "1w"], "needs --agent"),
+        (None, ["--sensitive", "1w"], "needs --store"),
     ],
 )
 def test_bad_input_is_named(cli, log, content, options, words):

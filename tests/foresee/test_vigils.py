@@ -138,7 +138,7 @@ def test_the_dashboard_shows_stories_and_starts_and_ends_a_vigil(plant):
 
 
 def test_the_command_starts_a_vigil_only_for_fresh_news_and_only_once(plant, cli, log, entries):
-    arguments = ["foresee", log, "--concept", "fluid leak", "--agent", plant.folder, "--sensitive", "2w"]
+    arguments = ["foresee", log, "--concept", "fluid leak", "--store", plant.folder, "--sensitive", "2w"]
     shift = timedelta(weeks=(datetime.now() - datetime(2025, 5, 26)).days // 7 - 1)
     for by, fresh in ((timedelta(weeks=-99), False), (shift, True)):
         log.write_text("time;entry\n" + "".join(f"{time + by};{text}\n" for time, _, text in entries()))

@@ -36,7 +36,7 @@ def _find(model: str, names: Sequence[str]) -> str:
     except Exception as error:  # the hub's errors and those of its HTTP client have no common base
         raise DriftletError(
             f"{model} is no folder, and its {names[0]} could not be fetched from Hugging Face "
-            f"({_first_line(error)}); check the name and the network, or give --model FOLDER."
+            f"({_first_line(error)}); check the name and the network, or give --embedder FOLDER."
         ) from error
 
 

@@ -44,9 +44,9 @@ def _response(store: "Store", span: str, factor: float, names: Sequence[str]) ->
 @click.option("--text-column", multiple=True, metavar="NAME", help="The column to read. Repeat it for several.")
 @click.option("--relevance", type=click.FloatRange(-1, 1), metavar="0..1", help="The least similarity to the concept.")
 @click.option("--rule", type=click.Choice(["binomial", "paper"]), default="binomial", help="paper: mean + 2 sigma.")
-@click.option("--model", metavar="NAME|FOLDER", help="The sentence-embedding model (Xenova/all-MiniLM-L6-v2).")
-@click.option("--agent", metavar="MODEL|URL", help="Put the stories on the timeline of this agent's folder or store.")
-@click.option("--sensitive", metavar="SPAN", help="With --agent: a story makes devices more sensitive for so long.")
+@click.option("--embedder", metavar="NAME|FOLDER", help="The sentence-embedding model (Xenova/all-MiniLM-L6-v2).")
+@click.option("--store", "place", metavar="MODEL|URL", help="Put the stories on this agent's timeline.")
+@click.option("--sensitive", metavar="SPAN", help="With --store: a story makes devices more sensitive for so long.")
 @click.option("--factor", type=float, default=100, metavar="N", help="That allows N times the false alarms (100).")
 @click.option("--device", multiple=True, metavar="NAME", help="Only this device. Repeat it for several.")
 @report_option
@@ -61,8 +61,8 @@ def command(
     text_column: tuple[str, ...],
     relevance: float | None,
     rule: Literal["binomial", "paper"],
-    model: str | None,
-    agent: str | None,
+    embedder: str | None,
+    place: str | None,
     sensitive: str | None,
     factor: float,
     device: tuple[str, ...],
@@ -80,15 +80,15 @@ def command(
     from driftlet.foresee.embedding import MODEL
     from driftlet.foresee.publishing import publish
 
-    if (sensitive and not agent) or (device and not sensitive):
-        raise click.UsageError("--sensitive needs --agent, and --device needs --sensitive.")
+    if (sensitive and not place) or (device and not sensitive):
+        raise click.UsageError("--sensitive needs --store, and --device needs --sensitive.")
     plan = Plan(Span.parse(every), rule, relevance)
     own, pictured = (read_lines(path, reading.get("encoding")) if path else [] for path in (terms, captions))
-    with Store(agent) if agent else contextlib.nullcontext() as store, stages() as progress:
+    with Store(place) if place else contextlib.nullcontext() as store, stages() as progress:
         response = _response(store, sensitive, factor, device) if store and sensitive else None
         corpus = read_corpus(table, text_column, **reading)
         progress("Loading the embedding model")
-        reader = Reader(corpus, Subject(concept, Embedder(model or MODEL), own, pictured), plan)
+        reader = Reader(corpus, Subject(concept, Embedder(embedder or MODEL), own, pictured), plan)
         progress(f"Reading {len(corpus.texts):,} texts")
         stories, notes = list(reader.stories()), [*corpus.notes, *reader.warnings()]
         if store:
