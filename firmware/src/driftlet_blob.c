@@ -88,8 +88,9 @@ static bool take_all(cursor_t *cursor) {
     }
     cursor->width = DRIFTLET_PADDED(features->count);
     const driftlet_settings_t *settings = take(cursor, DRIFTLET_SECTION_SETTINGS, sizeof *settings);
-    bool valid = settings && settings->concepts && settings->concepts <= DRIFTLET_MAX_CONCEPTS && settings->limit &&
-                 settings->votes && settings->votes <= settings->vote_window && settings->vote_window <= 32;
+    bool valid = settings && (DRIFTLET_PAPER || !(settings->flags & DRIFTLET_SETTING_PAPER)) && settings->concepts &&
+                 settings->concepts <= DRIFTLET_MAX_CONCEPTS && settings->limit && settings->votes &&
+                 settings->votes <= settings->vote_window && settings->vote_window <= 32;
     for (uint32_t i = 0; valid && i < settings->concepts; i++) {
         valid = take_concept(cursor, features->count);
     }

@@ -2,6 +2,7 @@
 
 #include <stddef.h>
 
+#include "driftlet_paper.h"
 #include "driftlet_vector.h"
 
 #define AWAY 256U       /* a mode not seen for this many windows may have wandered meanwhile */
@@ -16,10 +17,6 @@
 
 static const driftlet_mode_t *mode_of(const driftlet_track_t *track, const driftlet_context_t *context) {
     return driftlet_blob_at(context->blob, track->mode);
-}
-
-static const driftlet_latent_limit_t *latent_limits(const driftlet_mode_t *mode, uint32_t width) {
-    return (const driftlet_latent_limit_t *)(driftlet_mode_centroid(mode) + 3 * width);
 }
 
 static void clear_votes(driftlet_detector_t *detector) {
@@ -116,47 +113,15 @@ static driftlet_track_t *nearest(driftlet_detector_t *detector, uint32_t class_i
     return best;
 }
 
-static bool past(int32_t value, const driftlet_latent_limit_t *limit) {
-    int32_t distance = value - limit->centroid;
-    return (distance < 0 ? -distance : distance) >= limit->limit;
-}
-
 static bool latent_is_outside(const driftlet_mode_t *mode, const driftlet_context_t *context) {
-    const driftlet_latent_limit_t *limits = latent_limits(mode, context->work.width);
+    const driftlet_latent_limit_t *limits = driftlet_mode_latent_limits(mode, context->work.width);
     bool outside = false;
     if (context->class_index == DRIFTLET_CLASSIFY) {
         for (uint32_t i = 0; i < mode->latents; i++) {
-            outside |= past(context->work.latent[i] * 128, &limits[i]);
+            outside |= driftlet_latent_is_past(context->work.latent[i] * 128, &limits[i]);
         }
     }
     return outside;
-}
-
-/* Algorithm 1 of the paper. The limits hold its variances, and the track its moving centroid. */
-static driftlet_check_t check_as_published(driftlet_track_t *track, const driftlet_context_t *context) {
-    const driftlet_mode_t *mode = mode_of(track, context);
-    const driftlet_latent_limit_t *limits = latent_limits(mode, context->work.width);
-    int16_t *moving = driftlet_track_centroid(track);
-    int16_t *moved = context->work.residual;
-    bool outside = false;
-    bool gone = false;
-    if (context->class_index != DRIFTLET_CLASSIFY) {
-        return DRIFTLET_CHECK_NONE; /* no latent */
-    }
-    for (uint32_t i = 0; i < mode->latents; i++) {
-        driftlet_latent_limit_t now = {(int16_t)(track->visits ? moving[i] : limits[i].centroid), limits[i].limit};
-        outside |= past(context->work.latent[i] * 128, &now);
-        moved[i] = (int16_t)((now.centroid + context->work.latent[i] * 128) / 2);
-        gone |= past(moved[i], &limits[i]);
-    }
-    if (outside || gone) {
-        return outside ? DRIFTLET_CHECK_VARIANCE : DRIFTLET_CHECK_SHIFT;
-    }
-    for (uint32_t i = 0; i < mode->latents; i++) {
-        moving[i] = moved[i];
-    }
-    track->visits = 1;
-    return DRIFTLET_CHECK_NONE;
 }
 
 /* No one window may add more than a third of the limit, or undo more than a quarter. */
@@ -207,7 +172,7 @@ static void vote(driftlet_detector_t *detector, bool flagged, const driftlet_set
 driftlet_verdict_t driftlet_detector_step(driftlet_detector_t *detector, driftlet_role_t role,
                                           const driftlet_context_t *context) {
     const driftlet_settings_t *settings = context->settings;
-    const bool paper = settings->flags & DRIFTLET_SETTING_PAPER;
+    const bool paper = DRIFTLET_PAPER && settings->flags & DRIFTLET_SETTING_PAPER;
     driftlet_verdict_t verdict = {NULL, NULL, (uint8_t)context->class_index, DRIFTLET_CHECK_CLASS, false};
     if (context->class_index == DRIFTLET_CLASSIFY) {
         const driftlet_concept_t *concept_ = driftlet_blob_at(context->blob, detector->concept_);
@@ -218,7 +183,7 @@ driftlet_verdict_t driftlet_detector_step(driftlet_detector_t *detector, driftle
     driftlet_track_t *track = own ? own : nearest(detector, DRIFTLET_CLASSIFY, context);
     verdict.mode = mode_of(track, context); /* NOLINT(clang-analyzer-core.NullDereference): a concept has a mode */
     if (own) {
-        verdict.check = (uint8_t)(paper ? check_as_published(track, context)
+        verdict.check = (uint8_t)(paper ? driftlet_paper_check(track, context)
                                         : check(detector, track, role, context, &verdict.outlier));
         verdict.worn = track->worn ? driftlet_track_centroid(track) : NULL;
         track->seen = context->clock;

@@ -30,6 +30,11 @@ typedef struct driftlet_section {
     uint32_t size; /* of the contents; a multiple of 4 */
 } driftlet_section_t;
 
+/* The paper's detector is for comparisons on the host. Define this as 1 to build it into a firmware too. */
+#ifndef DRIFTLET_PAPER
+#define DRIFTLET_PAPER 0
+#endif
+
 #define DRIFTLET_SETTING_PAPER 1U    /* Algorithm 1 as published, in place of the default checks */
 #define DRIFTLET_SETTING_DISTINCT 2U /* a table whose rows do not repeat, so repeats mean a stuck sensor */
 
@@ -95,6 +100,15 @@ static inline const void *driftlet_concept_next(const driftlet_concept_t *concep
 
 static inline const int16_t *driftlet_mode_centroid(const driftlet_mode_t *mode) {
     return (const int16_t *)(mode + 1);
+}
+
+static inline const driftlet_latent_limit_t *driftlet_mode_latent_limits(const driftlet_mode_t *mode, uint32_t width) {
+    return (const driftlet_latent_limit_t *)(driftlet_mode_centroid(mode) + 3 * width);
+}
+
+static inline bool driftlet_latent_is_past(int32_t value, const driftlet_latent_limit_t *limit) {
+    int32_t distance = value - limit->centroid;
+    return (distance < 0 ? -distance : distance) >= limit->limit;
 }
 
 #endif

@@ -17,6 +17,7 @@ builder.set_source(
     "\n".join(f'#include "{path.name}"' for path in sorted(NATIVE.glob("*.c"))),
     sources=sorted(map(str, CORE.glob("*.c"))),
     depends=sorted(map(str, [*CORE.glob("*.h"), *NATIVE.glob("*.c")])),
+    define_macros=[("DRIFTLET_PAPER", "1")],
     include_dirs=[str(CORE), str(NATIVE)],
     extra_compile_args=["/O2"] if sys.platform == "win32" else ["-O3", "-fvisibility=hidden"],
 )
