@@ -73,7 +73,7 @@ def test_a_file_answers_what_it_covers_and_is_followed(plant, tmp_path, cli):
         (middle, plant.now, "fault"),
         (first.start, "soon", "worn"),
     )
-    output = cli("label", plant.folder, "--file", path).output
+    output = cli("label", plant.folder, "--labels", path).output
     assert f"Question {second.id} still waits: lines 3, 4 disagree" in output
     assert "Line 5 has no end" in output
     assert (standing(first.id).label, standing(second.id)) == ("healthy", None)
@@ -93,8 +93,8 @@ def test_a_file_must_say_which_device(plant, tmp_path, cli):
     other, path = Plant(plant.folder, Machine(2)), tmp_path / "log.csv"
     plant.drift(), other.drift()
     plant.store.devices.rename(other.machine.id, "Fan")
-    assert "add a column device" in cli("label", plant.folder, "--file", write(path, (1e9, 3e9, "worn"))).output
-    cli("label", plant.folder, "--file", write(path, (1e9, 3e9, "worn", "fan"), heading="start,end,label,device"))
+    assert "add a column device" in cli("label", plant.folder, "--labels", write(path, (1e9, 3e9, "worn"))).output
+    cli("label", plant.folder, "--labels", write(path, (1e9, 3e9, "worn", "fan"), heading="start,end,label,device"))
     assert (len(plant.waiting), len(other.waiting)) == (1, 0)
 
 

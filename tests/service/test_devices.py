@@ -118,13 +118,13 @@ def test_rolling_back_and_saving(plant, cli, tmp_path):
     assert "pump 3" in cli("devices", plant.folder, "--device", plant.machine.id, "--rename", "pump 3").output
 
     plant.keeper.close()
-    assert "as soon as" in cli("versions", plant.folder, "--device", "pump 3", "--roll-back").output
+    assert "as soon as" in cli("versions", plant.folder, "--device", "pump 3", "--rollback").output
     plant.step()
     assert plant.model.blob() == STORY.first
     listed = json.loads(cli("versions", plant.folder, "--device", "pump 3", "--json").output)
     assert (listed["running"], listed["versions"][1]["crc"]) == (1, model_crc(learnt.blob()))
     assert datetime.fromisoformat(listed["versions"][1]["time"]).timestamp() == pytest.approx(time.time(), abs=600)
-    assert "nothing came before" in cli("versions", plant.folder, "--device", "pump 3", "--roll-back").output
+    assert "nothing came before" in cli("versions", plant.folder, "--device", "pump 3", "--rollback").output
 
 
 def test_events_from_before_the_agent_get_the_time_of_their_window(plant):

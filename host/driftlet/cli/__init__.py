@@ -11,7 +11,7 @@ from driftlet.errors import DriftletError
 
 _GROUPS = {
     "Start here, in this order": ["demo", "record", "train", "flash", "agent"],
-    "With a device": ["monitor", "label", "push", "rollback"],
+    "With a device": ["monitor", "label", "devices", "versions", "push", "pull", "rollback", "micropython"],
     "With files": ["inspect", "replay", "export", "import"],
 }
 

@@ -17,7 +17,7 @@ _OPTIONS = (
     click.option("--max-flash", metavar="SIZE", help="Search for the best model of at most this size, such as 6KB."),
     click.option("--max-ram", metavar="SIZE", help="The same, for the model's RAM."),
     click.option("--max-networks", metavar="SIZE", help="The same, for its encoder and head alone."),
-    click.option("--max-latency", metavar="TIME", help="The same, for a window's time on the board, such as 0.3ms."),
+    click.option("--max-latency", metavar="SPAN", help="The same, for a window's time on the board, such as 0.3ms."),
 )
 
 
@@ -41,7 +41,7 @@ def echo_search(search: "Search") -> None:
 
     click.echo(f"\n{front_words(search)}")
     echo_table(*front_table(search))
-    click.echo(f"\n{comparison_words(search)}")
+    click.echo(comparison_words(search))
     if table := comparison_table(search):
         echo_table(*table)
     echo_notes(losses(search), "Warning: ")

@@ -1,13 +1,16 @@
 """What the commands print. Results go to standard output, and progress and notes to standard error."""
 
 import contextlib
+import functools
 import json
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import click
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object, for programs.")
+json_lines_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line, for programs.")
 
 _COLOURS = {"drift": "red", "escalate": "red", "sensor-fault": "magenta", "recall": "green", "deploy": "green"}
 
@@ -21,6 +24,25 @@ def echo_json(result: Any) -> None:
     click.echo(json.dumps(result))
 
 
+def text_aside(as_json: bool) -> contextlib.AbstractContextManager[object]:
+    """Keeps standard output for the JSON, if that is wanted."""
+    return contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout)
+
+
+def json_result(function: Callable[..., dict[str, Any]]) -> Callable[..., None]:
+    """For a command that tells what it does as it goes. `--json` prints what it returns, and its text becomes notes."""
+
+    @json_option
+    @functools.wraps(function)
+    def run(as_json: bool, **values: Any) -> None:
+        with text_aside(as_json):
+            result = function(**values)
+        if as_json:
+            echo_json(result)
+
+    return run
+
+
 def echo_notes(notes: Iterable[str], prefix: str = "") -> None:
     for note in notes:
         click.echo(prefix + plain(note), err=True)
@@ -32,19 +54,15 @@ def echo_line(index: int | None, kind: str, text: str) -> None:
     click.echo(f"{where:>9}  {click.style(f'{kind:12}', fg=_COLOURS.get(kind))} {plain(text)}")
 
 
-def echo_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    from rich.console import Console
-    from rich.table import Column, Table
-    from rich.text import Text
-
-    table = Table(
-        *(Column(heading, justify="right" if at and heading else "left") for at, heading in enumerate(headings)),
-        box=None,
-        padding=(0, 0, 0, 2),
-    )
-    for row in rows:
-        table.add_row(*(Text(plain(cell)) for cell in row))
-    Console(width=160, highlight=False).print("", table)
+def echo_table(headings: Sequence[str], rows: Iterable[Sequence[str]], names: int = 1) -> None:
+    """The first `names` columns, and any with no heading, are set to the left, and the figures to the right."""
+    lines = [[plain(cell) for cell in row] for row in (headings, *rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    click.echo()
+    for line in lines:
+        cells = (f"{cell:{'>' if at >= names and headings[at] else '<'}{widths[at]}}" for at, cell in enumerate(line))
+        click.echo("  " + "  ".join(cells).rstrip())
+    click.echo()
 
 
 def echo_event(record: dict[str, Any]) -> None:

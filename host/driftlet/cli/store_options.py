@@ -1,31 +1,35 @@
 """What the commands that act through the agent's store share."""
 
 import time
-from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import click
 
+from driftlet.cli.options import Function
 from driftlet.cli.output import plain
 from driftlet.errors import DriftletError
 
 if TYPE_CHECKING:
     from driftlet.agent.store import Store
 
-Function = TypeVar("Function", bound=Callable[..., None])
-
 _PATIENCE = 60
 """Seconds to wait for the agent to carry out a request."""
 
-device_option = click.option("--device", metavar="NAME", help="Its name, id or port, if there are several.")
+device_option = click.option("--device", metavar="NAME", help="Only this device: its name, id or port.")
+store_option = click.option(
+    "--store",
+    "place",
+    metavar="URL",
+    envvar="DRIFTLET_STORE",
+    show_envvar=True,
+    help="The agent's records: a SQLite file or a PostgreSQL URL.  [default: MODEL/agent.db]",
+)
 
 
 def store_options(function: Function) -> Function:
     """Gives a command `folder` and `place`, for `Store(place or folder)`."""
-    words = "A SQLite file or a PostgreSQL URL.  [default: MODEL/agent.db]"
-    place = click.option("--store", "place", metavar="URL", envvar="DRIFTLET_STORE", show_envvar=True, help=words)
-    return click.argument("folder", metavar="MODEL", type=Path)(place(function))
+    return click.argument("folder", metavar="MODEL", type=Path)(store_option(function))
 
 
 def await_request(store: "Store", number: int) -> None:

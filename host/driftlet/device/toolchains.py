@@ -11,6 +11,8 @@ from pathlib import Path
 from driftlet.device.hardware import Hardware
 from driftlet.errors import DriftletError
 
+_NOTES = 2
+"""Standard error, where a tool's messages go."""
 ARDUINO, PLATFORMIO, IDF = TOOLS = ("arduino-cli", "platformio", "idf.py")
 _ESP32_INDEX = "https://espressif.github.io/arduino-esp32/package_esp32_index.json"
 _INSTALL = {
@@ -97,7 +99,7 @@ class Toolchain:
         self._run(self.upload_step(project, port), f"Close any program that has {port} open, {button}, and try again.")
 
     def _run(self, arguments: list[str], advice: str) -> None:
-        if subprocess.run([*(_program(self.tool) or [self.tool]), *arguments], check=False).returncode:
+        if subprocess.run([*(_program(self.tool) or [self.tool]), *arguments], stdout=_NOTES, check=False).returncode:
             raise DriftletError(f"`{self.spelt(arguments)}` failed. {advice}")
 
 

@@ -5,21 +5,26 @@ import click
 
 from driftlet.cli.broker_options import broker_options
 from driftlet.cli.data_options import table_options
+from driftlet.cli.options import budget_option, labels_option
+from driftlet.cli.output import json_lines_option
+from driftlet.cli.ports import PORT_HELP, baud_option
 from driftlet.cli.store_options import store_options
 
 
 @click.command("agent")
 @store_options
-@click.option("--port", "ports", multiple=True, metavar="URL", help="Such as /dev/ttyACM0. Repeatable.")
-@click.option("--baud", type=click.IntRange(300), default=115200, show_default=True, metavar="RATE")
+@click.option("--port", "ports", multiple=True, metavar="URL", help=f"{PORT_HELP} Repeatable.")
+@baud_option
 @broker_options
 @click.option(
     "--lease", type=click.FloatRange(min=2), default=10, metavar="SECONDS", help="Until a takeover.  [default: 10]"
 )
 @click.option("--wait", is_flag=True, help="Start even if no port, or the broker, can be reached yet.")
 @click.option("--dashboard", is_flag=True, help="Serve the dashboard.")
-@click.option("--listen", default="127.0.0.1:8765", show_default=True, metavar="HOST:PORT", help="For the dashboard.")
-@click.option("--labels", type=click.Path(dir_okay=False, path_type=Path), help="Answer from a file of time ranges.")
+@click.option(
+    "--listen", default="127.0.0.1:8765", show_default=True, metavar="HOST:PORT", help="The dashboard's address."
+)
+@labels_option
 @click.option("--label-command", metavar="COMMAND", help="Gets each question as JSON, and prints its answer.")
 @click.option("--alert-command", "commands", multiple=True, metavar="COMMAND", help="Gets each alert as JSON.")
 @click.option(
@@ -31,10 +36,17 @@ from driftlet.cli.store_options import store_options
     show_envvar=True,
     help="Gets each alert as a JSON POST.",
 )
-@click.option("--budget", type=click.IntRange(min=0), metavar="N", help="The most labels that a device may ask for.")
-@click.option("--keep-days", type=click.IntRange(min=1), default=90, show_default=True, metavar="N", help="Of records.")
+@budget_option
+@click.option(
+    "--keep-days",
+    type=click.IntRange(min=1),
+    default=90,
+    show_default=True,
+    metavar="N",
+    help="How long records are kept.",
+)
 @click.option("--health/--no-health", default=True, help="Keep daily profiles, and check them.  [default: on]")
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line, for programs.")
+@json_lines_option
 @table_options
 def command(
     folder: Path,

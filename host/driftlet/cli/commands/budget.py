@@ -5,6 +5,7 @@ import click
 
 from driftlet.cli.limit_options import BOARD_HELP
 from driftlet.cli.output import echo_json, echo_table, json_option, plain
+from driftlet.cli.ports import PORT_HELP, baud_option
 
 if TYPE_CHECKING:
     from driftlet.budget.estimate import Budget, Use
@@ -63,13 +64,15 @@ def _echo_ranking(budgets: "list[Budget]") -> None:
 @click.command("budget")
 @click.argument("model_path", metavar="MODEL", type=Path)
 @click.option("--board", "board_name", metavar="BOARD", help=f"{BOARD_HELP}  [default: the one that ranks first]")
-@click.option("--every", metavar="TIME", help="From one window to the next, such as 10s.  [default: the model's rate]")
-@click.option("--battery", type=_AMOUNT, default=1000, show_default=True, metavar="MAH", help="Its charge.")
-@click.option("--days", type=_AMOUNT, metavar="N", help="That the battery must last: the energy budget.")
+@click.option("--every", metavar="SPAN", help="From one window to the next, such as 10s.  [default: the model's rate]")
+@click.option("--battery", type=_AMOUNT, default=1000, show_default=True, metavar="MAH", help="The battery's charge.")
+@click.option("--days", type=_AMOUNT, metavar="N", help="How long the battery must last.")
 @click.option("--accuracy", type=click.FloatRange(0, 1), metavar="SHARE", help="On your own test, for the IAA score.")
-@click.option("--port", metavar="URL", help="Measure latency on the device there, which must run MODEL.")
-@click.option("--baud", type=click.IntRange(300), default=115200, show_default=True, metavar="RATE", help="Of --port.")
-@click.option("--seconds", type=_AMOUNT, default=10, show_default=True, metavar="N", help="To measure for, at most.")
+@click.option("--port", metavar="URL", help=f"{PORT_HELP} Measure latency on it; it must run MODEL.")
+@baud_option
+@click.option(
+    "--seconds", type=_AMOUNT, default=10, show_default=True, metavar="N", help="Measure for at most so long."
+)
 @json_option
 def command(
     model_path: Path,

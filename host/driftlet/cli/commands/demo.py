@@ -1,6 +1,9 @@
+from typing import Any
+
 import click
 
-from driftlet.cli.output import echo_event, echo_line, stages
+from driftlet.cli.options import seed_option
+from driftlet.cli.output import echo_event, echo_line, json_result, stages
 from driftlet.cli.training_summary import echo_summary
 
 _SPEEDS = (10, 30, 10, 30)
@@ -11,9 +14,11 @@ _HASTE = 5
 
 
 @click.command("demo")
-@click.option("--seed", type=click.IntRange(min=0), default=0, metavar="N")
-def command(seed: int) -> None:
+@seed_option
+@json_result
+def command(seed: int) -> dict[str, Any]:
     """Watch the whole loop on a simulated bearing rig. Start here."""
+    from dataclasses import asdict
     from itertools import accumulate
 
     from driftlet.agent.event_text import event_record
@@ -37,7 +42,7 @@ def command(seed: int) -> None:
     labels.add(0, stream.labels)
     changes = list(zip(accumulate(_WINDOWS, initial=0), _SPEEDS, strict=False))
     holds = [end * model.sensor.window for end in accumulate(_WINDOWS)]
-    kinds, ended = [], False
+    events, ended = [], False
 
     def tell_rig(index: int) -> None:
         while changes and changes[0][0] <= index:
@@ -52,8 +57,8 @@ def command(seed: int) -> None:
             echo_line(None, "agent", news.text)
         elif news.kind != "anomaly":
             tell_rig(news.index)
-            kinds.append(news.kind)
-            echo_event(event_record(news, agent.model))
+            events.append(event_record(news, agent.model))
+            echo_event(events[-1])
 
     readings, rate = stream.windows.reshape(-1, 1), _HASTE * simulate.RATE_HZ
     with virtual.running(model.blob(), readings, rate, holds=holds) as url, Device.open(url) as device:
@@ -63,9 +68,11 @@ def command(seed: int) -> None:
         tell_rig(0)
         while not ended:
             agent.step(timeout=0.2)
+    kinds = [event["kind"] for event in events]
     click.echo(
         f"\nChanges noticed without labels: {kinds.count('drift')} of {len(_SPEEDS) - 1}. "
         f"Retrained: {kinds.count('deploy')}, from {len(labels.read)} labels. "
         f"Recalled on the device: {kinds.count('recall')}."
     )
     click.echo("Next, on your own recordings: driftlet train DATA -o MODEL")
+    return {"training": asdict(summary), "events": events, "labels": len(labels.read)}

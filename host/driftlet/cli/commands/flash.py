@@ -1,9 +1,10 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
-from driftlet.cli.output import echo_notes
-from driftlet.cli.ports import running
+from driftlet.cli.output import echo_notes, json_result
+from driftlet.cli.ports import PORT_HELP, info_record, running
 
 BOARD_NAMES = ("nano33ble", "esp32", "esp32c3", "esp32s3")
 TOOL_NAMES = ("arduino-cli", "platformio", "idf.py")
@@ -11,8 +12,15 @@ TOOL_NAMES = ("arduino-cli", "platformio", "idf.py")
 
 @click.command("flash")
 @click.argument("model_path", metavar="[MODEL]", required=False, type=Path)
-@click.option("--board", "board_name", required=True, type=click.Choice(BOARD_NAMES, case_sensitive=False))
-@click.option("--port", "port_name", metavar="PORT", help="Such as /dev/ttyACM0 or COM3.  [default: found by USB id]")
+@click.option(
+    "--board",
+    "board_name",
+    required=True,
+    type=click.Choice(BOARD_NAMES, case_sensitive=False),
+    metavar="BOARD",
+    help=f"{', '.join(BOARD_NAMES)}.",
+)
+@click.option("--port", "port_name", metavar="URL", help=f"{PORT_HELP}  [default: found by USB id]")
 @click.option("--tool", type=click.Choice(TOOL_NAMES), help="What to build with.  [default: the first installed]")
 @click.option("-o", "--output", type=Path, metavar="DIR", help="The project's folder.  [default: driftlet-BOARD]")
 @click.option("--only", type=click.Choice(["write", "build"]), help="Stop after this step. It needs no board.")
@@ -20,6 +28,7 @@ TOOL_NAMES = ("arduino-cli", "platformio", "idf.py")
 @click.option("--axes", metavar="XYZ", help="The axis of each channel, such as z.  [default: by their names]")
 @click.option("--unit", metavar="UNIT", help="Of the model's data, if that named none: g, m/s2, mg or counts.")
 @click.option("--usb/--uart", default=None, help="How an ESP32-C3 or S3 is plugged in.  [default: as found, or USB]")
+@json_result
 def command(
     model_path: Path | None,
     board_name: str,
@@ -31,7 +40,7 @@ def command(
     axes: str | None,
     unit: str | None,
     usb: bool | None,
-) -> None:
+) -> dict[str, Any]:
     """Put driftlet on a board that has an accelerometer, and check it.
 
     Without MODEL, the board records for `driftlet record`, and takes its model later from `driftlet push`.
@@ -57,15 +66,16 @@ def command(
     kept = write_project(folder, toolchain, model, sampling)
     echo_notes(f"Kept your changes to {name}." for name in kept)
     click.echo(f"Wrote the project {folder}.")
+    project = {"project": str(folder)} | info_record(None)
     if only == "write":
         steps = [*toolchain.build_steps(folder), toolchain.upload_step(folder, port.name if port else "PORT")]
         click.echo("\n  ".join(["To build and upload it:", *map(toolchain.spelt, steps)]))
-        return
+        return project
     if problem := toolchain.problem():
         raise DriftletError(f"{problem}.")
     toolchain.build(folder)
     if only or not port:
-        return
+        return project
     toolchain.upload(folder, port.name)
     boot = check_first_boot(port, model.blob() if model else None)
     if boot.undone:
@@ -76,3 +86,4 @@ def command(
     else:
         click.echo(f"Device {boot.info.device_id} reads its sensor at {boot.info.rate_hz or 0:.1f} Hz.")
         click.echo(f"Record with it: driftlet record --port {boot.port} --label healthy")
+    return project | info_record(boot.info)

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, Literal
 import click
 
 from driftlet.cli.data_options import table_options
+from driftlet.cli.options import report_option
 from driftlet.cli.output import echo_json, echo_notes, json_option, plain, stages
-from driftlet.cli.report_option import report_option
 from driftlet.errors import DriftletError
 
 if TYPE_CHECKING:
@@ -38,7 +38,9 @@ def _response(store: "Store", span: str, factor: float, names: Sequence[str]) ->
 @click.command("foresee")
 @click.argument("table", type=Path)
 @click.option("--concept", required=True, metavar="PHRASE", help="What to watch for, such as 'bearing failure'.")
-@click.option("--every", default="1w", metavar="SPAN", help="The length of a period: 12h, 1d, 1w (default), 1mo.")
+@click.option(
+    "--every", default="1w", show_default=True, metavar="SPAN", help="The length of a period: 12h, 1d, 1w or 1mo."
+)
 @click.option("--terms", type=Path, metavar="FILE", help="Your own terms for the concept, one on each line.")
 @click.option("--captions", type=Path, metavar="FILE", help="Captions or objects of images: keep the terms they show.")
 @click.option("--text-column", multiple=True, metavar="NAME", help="The column to read. Repeat it for several.")
@@ -47,7 +49,9 @@ def _response(store: "Store", span: str, factor: float, names: Sequence[str]) ->
 @click.option("--embedder", metavar="NAME|FOLDER", help="The sentence-embedding model (Xenova/all-MiniLM-L6-v2).")
 @click.option("--store", "place", metavar="MODEL|URL", help="Put the stories on this agent's timeline.")
 @click.option("--sensitive", metavar="SPAN", help="With --store: a story makes devices more sensitive for so long.")
-@click.option("--factor", type=float, default=100, metavar="N", help="That allows N times the false alarms (100).")
+@click.option(
+    "--factor", type=float, default=100, metavar="N", help="That allows N times the false alarms.", show_default=True
+)
 @click.option("--device", multiple=True, metavar="NAME", help="Only this device. Repeat it for several.")
 @report_option
 @json_option
@@ -70,7 +74,7 @@ def command(
     as_json: bool,
     reading: dict[str, Any],
 ) -> None:
-    """See a change coming in logs or news: find the terms that rise in texts about a concept.
+    """See a change coming in logs or news, from the terms that rise in them.
 
     TABLE has a date and some text in each row, as CSV, JSON Lines or any other table.
     """

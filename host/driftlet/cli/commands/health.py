@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from driftlet.cli.data_options import table_options
+from driftlet.cli.options import report_option
 from driftlet.cli.output import echo_json, echo_notes, json_option, plain
-from driftlet.cli.report_option import report_option
+from driftlet.cli.store_options import device_option, store_option
 from driftlet.errors import DriftletError
 
 if TYPE_CHECKING:
@@ -16,11 +17,23 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("source", metavar="TABLE|MODEL", type=click.Path(path_type=Path))
-@click.option("--every", default="1d", show_default=True, metavar="LENGTH", help="Of a period: 15min, 6h, 1d or 1w.")
 @click.option(
-    "--method", type=click.Choice(["median", "std", "sarima", "sarima-std"]), default="median", show_default=True
+    "--every", default="1d", show_default=True, metavar="SPAN", help="The length of a period: 15min, 6h, 1d or 1w."
 )
-@click.option("--distance", type=click.Choice(["hellinger", "ks", "kl"]), default="hellinger", show_default=True)
+@click.option(
+    "--method",
+    type=click.Choice(["median", "std", "sarima", "sarima-std"]),
+    default="median",
+    show_default=True,
+    help="How the band of usual values is drawn.",
+)
+@click.option(
+    "--distance",
+    type=click.Choice(["hellinger", "ks", "kl"]),
+    default="hellinger",
+    show_default=True,
+    help="How a period is held against its baseline.",
+)
 @click.option(
     "--baseline",
     default="28d",
@@ -30,11 +43,11 @@ if TYPE_CHECKING:
 )
 @click.option("--sigmas", type=float, metavar="N", help="The half-width of the bands.  [default: learned]")
 @click.option("--season", type=int, metavar="N", help="In periods; 1 for none.  [default: found]")
-@click.option("--by", metavar="COLUMN", help="Check each value of this column, such as each device, by itself.")
+@click.option("--by", metavar="NAME", help="Check each value of this column, such as each device, by itself.")
 @click.option("--time-zone", metavar="NAME", help="Whose midnight ends a day, such as Europe/Berlin.")
 @click.option("--until", metavar="TIME", help="Expect rows until then, or until now.  [default: the last row]")
-@click.option("--device", metavar="NAME", help="Of a model's devices, only this one.")
-@click.option("--store", "place", metavar="URL", envvar="DRIFTLET_STORE", help="Where a model's agent keeps records.")
+@device_option
+@store_option
 @report_option
 @json_option
 @table_options
@@ -49,7 +62,7 @@ def command(
     reading: dict[str, Any],
     **choices: Any,
 ) -> None:
-    """Find slow, seasonal or rare trouble in a dated table, or in the profiles of a model's devices."""
+    """Find slow, seasonal or rare trouble in a dated table, or in devices' profiles."""
     from driftlet.health import Settings, check, read_history
     from driftlet.health.profiles import is_span
 

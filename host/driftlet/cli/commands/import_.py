@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from driftlet.cli.data_options import data_options
+from driftlet.cli.options import false_alarms_option
 from driftlet.cli.output import echo_json, echo_notes, json_option, plain, stages
 from driftlet.cli.training_summary import echo_summary
 
@@ -13,7 +14,7 @@ from driftlet.cli.training_summary import echo_summary
 @click.argument("data", nargs=-1, required=True, type=Path)
 @click.option("-o", "--output", required=True, type=Path, metavar="MODEL", help="The model folder to write.")
 @click.option("--classes", metavar="A,B", help="The network's outputs, in order.  [default: found from the labels]")
-@click.option("--false-alarms", metavar="RATE", help="How rare they should be: 1/day, 2/month, 1/100000 windows.")
+@false_alarms_option
 @json_option
 @data_options
 def command(

@@ -1,6 +1,5 @@
 """`driftlet inspect`."""
 
-import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import click
 
 from driftlet.cli.data_options import data_options
+from driftlet.cli.output import echo_json, json_option
 from driftlet.errors import DriftletError
 
 _MOST_SHOWN = 12
@@ -15,7 +15,7 @@ _MOST_SHOWN = 12
 
 @click.command()
 @click.argument("data", nargs=-1, required=True, type=click.Path(path_type=Path))
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@json_option
 @data_options
 def command(data: tuple[Path, ...], as_json: bool, reading: dict[str, Any]) -> None:
     """Show what is understood of a file or folder, and which lines are left out."""
@@ -23,7 +23,7 @@ def command(data: tuple[Path, ...], as_json: bool, reading: dict[str, Any]) -> N
 
     result = inspect(data, **reading)
     if as_json:
-        click.echo(json.dumps(result))
+        echo_json(result)
     else:
         for line in _describe(result):
             click.echo("".join(letter if letter.isprintable() else " " for letter in line))

@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from driftlet.cli.data_options import table_options
+from driftlet.cli.options import labels_option
 from driftlet.cli.output import echo_json, echo_notes, json_option, plain
 from driftlet.cli.store_options import await_request, device_option, store_options
 
@@ -14,7 +15,7 @@ from driftlet.cli.store_options import await_request, device_option, store_optio
 @click.argument("words", metavar="[ANSWER]", required=False)
 @click.option("--new", is_flag=True, help="ANSWER is a new class.")
 @click.option("--undo", is_flag=True, help="Take back QUESTION's answer. The device forgets what it learnt from it.")
-@click.option("--file", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="Answer from time ranges.")
+@labels_option
 @click.option("--list", "listing", is_flag=True, help="Only show the questions that wait.")
 @click.option("--all", "everything", is_flag=True, help="Show the answered ones too.")
 @device_option
@@ -27,7 +28,7 @@ def command(
     words: str | None,
     new: bool,
     undo: bool,
-    file: Path | None,
+    labels: Path | None,
     listing: bool,
     everything: bool,
     device: str | None,
@@ -48,8 +49,8 @@ def command(
     from driftlet.data.plurals import counted
     from driftlet.errors import DriftletError
 
-    if (undo and (number is None or words is not None)) or (new and words is None) or (file and number is not None):
-        raise click.UsageError("Give QUESTION ANSWER, or QUESTION --undo, or --file.")
+    if (undo and (number is None or words is not None)) or (new and words is None) or (labels and number is not None):
+        raise click.UsageError("Give QUESTION ANSWER, or QUESTION --undo, or --labels.")
     with Store(place or folder) as store:
         chosen = store.devices.find(device) if device else None
         only = chosen.id if chosen else None
@@ -66,8 +67,8 @@ def command(
             if kind == "class" and not new and label.strip().casefold() not in (name.casefold() for name in classes):
                 raise DriftletError(plain(f"{label!r} is none of {', '.join(classes)}; add --new to make it a class."))
             store.questions.answer(shown[0].id, kind, label, source="terminal")
-        elif file:
-            ranges = read_ranges(file, **reading)
+        elif labels:
+            ranges = read_ranges(labels, **reading)
             answered, notes = answer_from_ranges(store, ranges, chosen)
             echo_notes([f"{counted(len(ranges), 'range')} answered {counted(len(answered), 'question')}.", *notes])
             shown = [store.questions.get(question) for question in answered]

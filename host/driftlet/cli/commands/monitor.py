@@ -2,19 +2,21 @@ from pathlib import Path
 
 import click
 
-from driftlet.cli.output import echo_json
+from driftlet.cli.output import echo_json, json_lines_option
 from driftlet.cli.ports import port_options
 
 
 @click.command("monitor")
 @port_options
 @click.option("--model", "folder", type=Path, metavar="MODEL", help="Name the channels as this model does.")
-@click.option("--store", metavar="MODEL|URL", help="Watch through the store of another user's or machine's agent.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON lines, as it does when piped.")
+@click.option(
+    "--store", metavar="URL", help="The agent's records, or its model folder: for another user's or machine's agent."
+)
+@json_lines_option
 def command(port: str, baud: int, folder: Path | None, store: str | None, as_json: bool) -> None:
     """Watch a device live: its class, evidence, events and log text.
 
-    It reconnects by itself, and works while an agent holds the port.
+    It reconnects by itself, and works while an agent holds the port. When piped, it prints as with --json.
     """
     import contextlib
     import sys

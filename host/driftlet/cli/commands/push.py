@@ -1,15 +1,18 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
-from driftlet.cli.ports import port_options, running
+from driftlet.cli.output import json_result
+from driftlet.cli.ports import info_record, port_options, running
 
 
 @click.command("push")
 @click.argument("model_path", metavar="MODEL", type=click.Path(path_type=Path))
 @port_options
-@click.option("--concept", type=int, help="The concept to start at.  [default: the last one used]")
-def command(model_path: Path, port: str, baud: int, concept: int | None) -> None:
+@click.option("--concept", type=int, metavar="N", help="The concept to start at.  [default: the last one used]")
+@json_result
+def command(model_path: Path, port: str, baud: int, concept: int | None) -> dict[str, Any]:
     """Give a device a new model over its cable, with no reflash."""
     from rich.console import Console
     from rich.progress import Progress
@@ -32,3 +35,4 @@ def command(model_path: Path, port: str, baud: int, concept: int | None) -> None
             progress=lambda done: bar.update(task, completed=done),
         )
     click.echo(f"{running(info)} `driftlet rollback` undoes this.")
+    return info_record(info)

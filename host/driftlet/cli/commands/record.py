@@ -1,10 +1,11 @@
 import math
 from pathlib import Path
+from typing import Any
 
 import click
 
 from driftlet.cli.interrupts import interruption
-from driftlet.cli.output import echo_notes, plain
+from driftlet.cli.output import echo_notes, json_result, plain
 from driftlet.cli.ports import port_options
 
 _REFRESH = 0.1
@@ -19,10 +20,17 @@ def _positive(context: click.Context, parameter: click.Parameter, value: float |
 @click.command("record")
 @port_options
 @click.option("--label", default="normal", show_default=True, metavar="CLASS", help="How the machine is running now.")
-@click.option("-o", "--output", type=Path, default="recordings", show_default=True, metavar="DATA")
+@click.option(
+    "-o", "--output", type=Path, default="recordings", show_default=True, metavar="DATA", help="The folder to add to."
+)
 @click.option("--seconds", type=float, callback=_positive, metavar="N", help="Stop by itself.  [default: at Ctrl-C]")
-@click.option("--rate", type=float, callback=_positive, metavar="HZ", help="The sensor's, if it cannot be measured.")
-def command(port: str, baud: int, label: str, output: Path, seconds: float | None, rate: float | None) -> None:
+@click.option(
+    "--rate", type=float, callback=_positive, metavar="HZ", help="Readings a second, if that cannot be measured."
+)
+@json_result
+def command(
+    port: str, baud: int, label: str, output: Path, seconds: float | None, rate: float | None
+) -> dict[str, Any]:
     """Record your machine, for `driftlet train`.
 
     It reads driftlet's firmware, or any sketch that prints one reading a line. Each run adds a file to DATA/CLASS.
@@ -66,3 +74,6 @@ def command(port: str, baud: int, label: str, output: Path, seconds: float | Non
     if recorder.failure:
         raise click.ClickException(f"The recording ended early, and is kept: {recorder.failure}")
     click.echo(f"Record each other way that the machine runs. Then: driftlet train {shlex.quote(str(output))} -o model")
+    take, warnings = recorder.take, list(recorder.warnings())
+    counts = {"readings": take.readings, "gaps": take.gaps, "rate_hz": recorder.rate_hz}
+    return {"file": str(take.path), **counts, "warnings": warnings}

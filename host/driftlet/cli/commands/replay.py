@@ -4,8 +4,8 @@ from typing import Any
 import click
 
 from driftlet.cli.data_options import data_options
+from driftlet.cli.options import budget_option, false_alarms_option, report_option
 from driftlet.cli.output import echo_event, echo_json, echo_line, echo_notes, json_option
-from driftlet.cli.report_option import report_option
 
 _MOST_ANOMALIES = 5
 """That are shown; the rest are counted."""
@@ -15,8 +15,8 @@ _MOST_ANOMALIES = 5
 @click.argument("folder", metavar="MODEL", type=Path)
 @click.argument("stream", nargs=-1, required=True, type=Path)
 @click.option("--detector", type=click.Choice(["driftlet", "paper"]), help="paper: Algorithm 1 as published.")
-@click.option("--false-alarms", metavar="RATE", help="Try another rate than the model's, such as 1/week.")
-@click.option("--budget", type=click.IntRange(min=0), metavar="N", help="The most labels that the agent may read.")
+@false_alarms_option
+@budget_option
 @click.option("--label-delay", type=click.IntRange(min=0), default=0, metavar="N", help="Labels come N windows late.")
 @click.option("-o", "--output", type=Path, metavar="MODEL", help="Save the model, with all that it has learnt.")
 @click.option("--summaries", type=click.IntRange(1, 8), metavar="K", help="Upload K centroids in place of windows.")

@@ -1,13 +1,18 @@
+from typing import Any
+
 import click
 
-from driftlet.cli.ports import port_options, running
+from driftlet.cli.output import json_result
+from driftlet.cli.ports import info_record, port_options, running
 
 
 @click.command("rollback")
 @port_options
-def command(port: str, baud: int) -> None:
+@json_result
+def command(port: str, baud: int) -> dict[str, Any]:
     """Undo a device's last model update."""
     from driftlet.device import Device
 
     with Device.open(port, baud) as device:
-        click.echo(running(device.rollback()))
+        click.echo(running(info := device.rollback()))
+    return info_record(info)

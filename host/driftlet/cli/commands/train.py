@@ -5,8 +5,8 @@ import click
 
 from driftlet.cli.data_options import data_options
 from driftlet.cli.limit_options import echo_search, limit_options
+from driftlet.cli.options import false_alarms_option, report_option, seed_option
 from driftlet.cli.output import echo_json, echo_notes, json_option, stages
-from driftlet.cli.report_option import report_option
 from driftlet.cli.training_summary import echo_summary
 
 if TYPE_CHECKING:
@@ -16,14 +16,20 @@ if TYPE_CHECKING:
 @click.command("train")
 @click.argument("data", nargs=-1, required=True, type=Path)
 @click.option("-o", "--output", required=True, type=Path, metavar="MODEL", help="The model folder to write.")
-@click.option("--target", metavar="COLUMN", help="Predict this column's number, in place of a class.")
-@click.option("--false-alarms", metavar="RATE", help="How rare they should be: 1/day, 2/month, 1/100000 windows.")
-@click.option("--autoencoder", type=click.Choice(["orthogonal", "plain", "beta-vae"]), default="orthogonal")
+@click.option("--target", metavar="NAME", help="Predict this column's number, in place of a class.")
+@false_alarms_option
+@click.option(
+    "--autoencoder",
+    type=click.Choice(["orthogonal", "plain", "beta-vae"]),
+    default="orthogonal",
+    show_default=True,
+    help="How the encoder is trained.",
+)
 @click.option("--hidden", type=int, multiple=True, metavar="N", help="Add a hidden layer to the encoder.")
-@click.option("--latent", type=int, default=8, metavar="N", help="Dimensions of the latent.")
+@click.option("--latent", type=int, default=8, show_default=True, metavar="N", help="Dimensions of the latent.")
 @click.option("--bands", type=int, metavar="N", help="Frequency bands a channel.")
 @click.option("--means", is_flag=True, help="Watch each channel's mean too. Not for vibration: any tilt is a change.")
-@click.option("--seed", type=click.IntRange(0, 2**32), default=0, metavar="N")
+@seed_option
 @report_option
 @json_option
 @limit_options

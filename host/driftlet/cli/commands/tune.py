@@ -3,9 +3,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from driftlet.cli.comparison import echo_table, seed_option
 from driftlet.cli.data_options import data_options
-from driftlet.cli.output import echo_json, echo_notes, json_option, stages
+from driftlet.cli.options import false_alarms_option, seed_option
+from driftlet.cli.output import echo_json, echo_notes, echo_table, json_option, stages
 
 if TYPE_CHECKING:
     from driftlet.bench.tuning import Tuning
@@ -29,9 +29,18 @@ def _echo_tuning(tuning: "Tuning") -> None:
 @click.argument("data", nargs=-1, required=True, type=Path)
 @click.option("-o", "--output", type=Path, metavar="MODEL", help="Write the tuned model of the first condition.")
 @click.option("--only", type=click.Choice(["autoencoder", "detector"]), help="Leave the other at its defaults.")
-@click.option("--detector", type=click.Choice(["driftlet", "paper"]), default="driftlet", help="paper: Algorithm 1.")
-@click.option("--trials", type=click.IntRange(min=1), default=30, metavar="N", help="That each study should have (30).")
-@click.option("--false-alarms", metavar="RATE", help="Try no setting that allows more than this, such as 1/week.")
+@click.option(
+    "--detector", type=click.Choice(["driftlet", "paper"]), default="driftlet", help="paper: Algorithm 1 as published."
+)
+@click.option(
+    "--trials",
+    type=click.IntRange(min=1),
+    default=30,
+    metavar="N",
+    help="Trials of tuning, in each study.",
+    show_default=True,
+)
+@false_alarms_option
 @click.option("--pick", type=click.IntRange(min=0), metavar="TRIAL", help="Take this trial of the detector's study.")
 @click.option(
     "--study",

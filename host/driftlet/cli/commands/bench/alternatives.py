@@ -3,17 +3,18 @@ from typing import Any
 
 import click
 
-from driftlet.cli.comparison import echo_table, plot_option, seed_option
 from driftlet.cli.data_options import data_options
-from driftlet.cli.output import echo_json, echo_notes, json_option, stages
-from driftlet.cli.report_option import report_option
+from driftlet.cli.options import budget_option, plot_option, report_option, seed_option
+from driftlet.cli.output import echo_json, echo_notes, echo_table, json_option, stages
 
 
 @click.command("alternatives")
 @click.argument("data", nargs=-1, required=True, type=Path)
 @click.option("--train", type=click.IntRange(min=1), metavar="N", help="Of one table: learn from the first N rows.")
-@click.option("--most", type=click.IntRange(min=100), default=8000, metavar="N", help="Windows to stream (8000).")
-@click.option("--budget", type=click.IntRange(min=0), metavar="N", help="The most labels that driftlet may read.")
+@click.option(
+    "--most", type=click.IntRange(min=100), default=8000, metavar="N", help="Windows to stream.", show_default=True
+)
+@budget_option
 @seed_option
 @plot_option
 @report_option

@@ -3,17 +3,28 @@ from typing import Any
 
 import click
 
-from driftlet.cli.comparison import echo_table, plot_option, seed_option
 from driftlet.cli.data_options import data_options
-from driftlet.cli.output import echo_json, echo_notes, json_option, stages
-from driftlet.cli.report_option import report_option
+from driftlet.cli.options import plot_option, report_option, seed_option
+from driftlet.cli.output import echo_json, echo_notes, echo_table, json_option, stages
 
 
 @click.command("detectors")
 @click.argument("data", nargs=-1, required=True, type=Path)
-@click.option("--pairs", type=click.IntRange(min=1), default=3, metavar="N", help="Pairs of conditions, at most (3).")
 @click.option(
-    "--trials", type=click.IntRange(min=1), default=20, metavar="N", help="Of tuning, for each detector (20)."
+    "--pairs",
+    type=click.IntRange(min=1),
+    default=3,
+    metavar="N",
+    help="Pairs of conditions, at most.",
+    show_default=True,
+)
+@click.option(
+    "--trials",
+    type=click.IntRange(min=1),
+    default=20,
+    metavar="N",
+    help="Trials of tuning, for each detector.",
+    show_default=True,
 )
 @seed_option
 @plot_option

@@ -3,10 +3,9 @@ from typing import Any
 
 import click
 
-from driftlet.cli.comparison import echo_table, plot_option, seed_option
 from driftlet.cli.data_options import data_options
-from driftlet.cli.output import echo_json, echo_notes, json_option, stages
-from driftlet.cli.report_option import report_option
+from driftlet.cli.options import plot_option, report_option, seed_option
+from driftlet.cli.output import echo_json, echo_notes, echo_table, json_option, stages
 
 _SUMMARIES = ("cg", "ecg", "md", "pca", "dct", "cvae")
 
@@ -21,7 +20,7 @@ _SUMMARIES = ("cg", "ecg", "md", "pca", "dct", "cvae")
     metavar="P",
     help="A budget, as a percentage of the raw rows' bytes (1, 2, 5 and 20).",
 )
-@click.option("--bits", type=click.Choice([8, 16]), default=16, help="Of every value that is sent (16).")
+@click.option("--bits", type=click.Choice([8, 16]), default=16, help="Of every value that is sent.", show_default=True)
 @click.option("--repeats", type=click.IntRange(1, 100), default=1, metavar="N", help="Average over N seeds.")
 @seed_option
 @plot_option
