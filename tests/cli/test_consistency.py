@@ -16,7 +16,7 @@ from support.cpus import ROOT
 from support.link import readings
 from support.story import Story, first_model
 
-OWN_MEANING = {"--output", "--concept", "--model", "--only", "--method"}
+OWN_MEANING = {"--output", "--concept", "--only", "--method"}
 """Their value is another kind of thing in each command."""
 SAME_WORDS = ("--seed", "--baud", "--budget", "--false-alarms", "--labels", "--report", "--plot", "--window")
 
@@ -33,7 +33,7 @@ def test_options_are_explained_and_alike_in_every_command():
     metavars, words = defaultdict(set), defaultdict(set)
     for name, command in leaves().items():
         options = {option.opts[-1]: option for option in command.params if isinstance(option, click.Option)}
-        assert "--json" in options, name
+        assert "--json" in options or name == "driftlet gateway", name  # it gives no result
         for flag, option in options.items():
             assert option.help, (name, flag)
             metavars[flag].add(metavar := option.make_metavar(click.Context(command)))
@@ -45,7 +45,7 @@ def test_options_are_explained_and_alike_in_every_command():
 
 def test_help_loads_no_heavy_library():
     script = "import sys; from driftlet.cli import main; main(['--help'], standalone_mode=False); print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).splitlines()[-1].split()
     assert "driftlet.cli.commands.train" in loaded
     assert not {"numpy", "pandas", "rich", "sqlalchemy", "flask", "serial", "cffi"} & set(loaded)
 
@@ -61,6 +61,7 @@ def test_only_json_is_on_standard_output(cli, tmp_path):
     assert str(tmp_path / "model.tflite") in result("export", model, "-o", tmp_path)["files"]
     written = result("flash", "--board", "esp32", "--tool", "platformio", "--only", "write", "-o", tmp_path / "p")
     assert written == {"project": str(tmp_path / "p"), "device": None}
+    assert result("key", "--secret", tmp_path / "secret", "--device", "2a", "-o", tmp_path)["new"]
     with virtual.running(story.first, readings(story.windows(0, 4000)), 1000) as url:
         assert result("push", model, "--port", url)["device"]["source"].startswith("slot")
         assert result("pull", model, "--port", url) == {"learnt": [], "version": None}

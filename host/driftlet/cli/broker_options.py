@@ -1,12 +1,10 @@
 """What the commands that use a broker share."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
 
 import click
 
-Function = TypeVar("Function", bound=Callable[..., None])
+from driftlet.cli.options import Function
 
 _FILE = click.Path(dir_okay=False, exists=True, path_type=Path)
 

@@ -47,7 +47,9 @@ def _response(store: "Store", span: str, factor: float, names: Sequence[str]) ->
 @click.option("--relevance", type=click.FloatRange(-1, 1), metavar="0..1", help="The least similarity to the concept.")
 @click.option("--rule", type=click.Choice(["binomial", "paper"]), default="binomial", help="paper: mean + 2 sigma.")
 @click.option("--embedder", metavar="NAME|FOLDER", help="The sentence-embedding model (Xenova/all-MiniLM-L6-v2).")
-@click.option("--store", "place", metavar="MODEL|URL", help="Put the stories on this agent's timeline.")
+@click.option(
+    "--store", "place", metavar="URL", help="The agent's records, or its model folder: to put the stories there."
+)
 @click.option("--sensitive", metavar="SPAN", help="With --store: a story makes devices more sensitive for so long.")
 @click.option(
     "--factor", type=float, default=100, metavar="N", help="That allows N times the false alarms.", show_default=True

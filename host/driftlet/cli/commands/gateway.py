@@ -3,11 +3,12 @@ from pathlib import Path
 import click
 
 from driftlet.cli.broker_options import broker_options
+from driftlet.cli.ports import PORT_HELP, baud_option
 
 
 @click.command("gateway")
-@click.option("--port", "ports", multiple=True, required=True, metavar="URL", help="Such as /dev/ttyACM0. Repeatable.")
-@click.option("--baud", type=click.IntRange(300), default=115200, show_default=True, metavar="RATE")
+@click.option("--port", "ports", multiple=True, required=True, metavar="URL", help=f"{PORT_HELP} Repeatable.")
+@baud_option
 @broker_options
 @click.option("--update-keyless", is_flag=True, help="Let boards with no key take the updates that this has checked.")
 @click.option("--wait", is_flag=True, help="Start even if the broker cannot be reached yet.")

@@ -1,17 +1,23 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
 from driftlet.cli.broker_options import secret_option
+from driftlet.cli.output import json_result
+from driftlet.cli.ports import PORT_HELP, baud_option
 
 
 @click.command("key")
-@click.option("--port", metavar="URL", help="Ask the board on this port for its id.")
-@click.option("--baud", type=click.IntRange(300), default=115200, show_default=True, metavar="RATE")
-@click.option("--device", metavar="ID", help="Or give the id, in hex.")
+@click.option("--port", metavar="URL", help=f"{PORT_HELP} The board there gives its id.")
+@baud_option
+@click.option("--device", metavar="NAME", help="Or give the device's id, in hex.")
 @click.option("-o", "--output", type=click.Path(file_okay=False, path_type=Path), help="The sketch's folder.")
 @secret_option
-def command(port: str | None, baud: int, device: str | None, output: Path | None, secret: Path | None) -> None:
+@json_result
+def command(
+    port: str | None, baud: int, device: str | None, output: Path | None, secret: Path | None
+) -> dict[str, Any]:
     """Make a device's key, for updates over a network.
 
     It writes driftlet_key.h. The first use makes the fleet's secret, from which every key follows.
@@ -31,7 +37,9 @@ def command(port: str | None, baud: int, device: str | None, output: Path | None
     keys = Keys(secret, create=True)
     if keys.new:
         click.echo(f"Made the fleet's secret, {keys.path}. Back it up, and copy it to each agent's computer.")
-    if device and output:
-        click.echo(f"Wrote {keys.write_header(device, output)}, for device {device} only. Keep it private.")
+    header = str(keys.write_header(device, output)) if device and output else None
+    if header:
+        click.echo(f"Wrote {header}, for device {device} only. Keep it private.")
     elif not keys.new:
         click.echo(f"The fleet's secret is {keys.path}.")
+    return {"secret_file": str(keys.path), "new": keys.new, "device": device, "file": header}
