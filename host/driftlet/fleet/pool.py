@@ -25,7 +25,7 @@ MOST_DEVICES = 10_000
 _WORKERS = 12
 _TICK = 0.1
 _GONE = 5 * ANNOUNCE_EVERY
-_IDLE_TURNS = 50
+_IDLE_TURNS = 20
 """A second, for all the devices with nothing to say; but each has a turn within `_LONGEST_REST` seconds."""
 _LONGEST_REST = 10.0
 _GATHER = 0.25

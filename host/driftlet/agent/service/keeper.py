@@ -228,7 +228,14 @@ class Keeper:
                 with recorder.transaction():
                     lineage.relabel(store, request.arguments["question"])
                 result = self._forget(device, recorder) or result
+            elif request.kind == "withdraw":
+                with recorder.transaction():
+                    lineage.withdraw(store, recorder.device, request.arguments["episode"])
+                result = self._forget(device, recorder) or result
             elif request.kind == "deploy":
+                running = store.devices.get(recorder.device).version
+                if running not in (request.arguments.get("parent", running), request.arguments["version"]):
+                    raise DriftletError("A version was not deployed: the device has taken another since it was made.")
                 result = self._install(
                     device, recorder, store.versions.get(recorder.device, request.arguments["version"])
                 )

@@ -12,9 +12,15 @@ from driftlet.errors import DriftletError
 from driftlet.model import Model
 
 
+@functools.lru_cache(4)
+def _loaded(file: Path, changed: int) -> Model:
+    """A whole fleet may start from one file."""
+    return Model.load(file)
+
+
 @functools.lru_cache(4096)
 def _crc_of(file: Path, changed: int) -> int:
-    return model_crc(Model.load(file).blob())
+    return model_crc(_loaded(file, changed).blob())
 
 
 def _in_folder(folder: Path, crc: int) -> Path | None:
@@ -27,12 +33,13 @@ def _in_folder(folder: Path, crc: int) -> Path | None:
 
 def recognise(store: Store, folder: Path, device: str, crc: int) -> Version | None:
     """The device's own version with this CRC; or a new one, if the model folder or another device has such a model."""
-    running, found = store.devices.get(device).version, store.versions.with_crc(crc)
-    if own := [version for version in found if version.device == device]:
+    running = store.devices.get(device).version
+    if own := [version for version in reversed(store.versions.read(device)) if version.crc == crc]:
         return max(own, key=lambda version: (not version.withdrawn, version.number == running))
     if file := _in_folder(folder, crc):
-        model, reason = Model.load(file), f"version {file.stem.lstrip('0')} of {folder.resolve().name}"
-    elif other := next((version for version in found if not version.withdrawn), None):
+        model = _loaded(file, file.stat().st_mtime_ns)
+        reason = f"version {file.stem.lstrip('0')} of {folder.resolve().name}"
+    elif other := next((version for version in store.versions.with_crc(crc) if not version.withdrawn), None):
         model = store.versions.model(other.device, other.number)
         reason = f"version {other.number} of device {store.devices.get(other.device).name}"
     else:
@@ -71,10 +78,11 @@ def relabel(store: Store, number: int) -> None:
     store.progress.mark(question.episode, indexes, asked=True, label=None)
     take_up_again(store, question.episode, indexes)
     if given - {FAULT} or label == FAULT:
-        _withdraw(store, question.device, question.episode)
+        withdraw(store, question.device, question.episode)
 
 
-def _withdraw(store: Store, device: str, episode: int) -> None:
+def withdraw(store: Store, device: str, episode: int) -> None:
+    """The versions that an episode gave, and those learnt on top of them."""
     running = {version.number for version in ancestry(store, device, store.devices.get(device).version)}
     tainted: set[int] = set()
     for version in store.versions.read(device):

@@ -104,6 +104,10 @@ class Service:
         self._exits.enter_context(presence.announced(url, self.store.place))
         self.attach(url, partial(Device.open, url, baud))
 
+    def owners(self) -> list[str]:
+        """The names under which it holds its devices in the store."""
+        return [keeper.owner for keeper in list(self.keepers.values()) if keeper.device]
+
     def await_device(self) -> bool:
         """Waits until a device has answered, or every connection has failed for a moment. Returns which."""
         deadline, keepers = time.monotonic() + _FIRST_TRIES, self.keepers.values()
@@ -165,9 +169,7 @@ class Service:
 
     def _renew(self) -> None:
         store, patience = self.store, self.options.offline_after
-        store.devices.renew(
-            [keeper.owner for keeper in list(self.keepers.values()) if keeper.device], self.options.lease
-        )
+        store.devices.renew(self.owners(), self.options.lease)
         if time.monotonic() - self._started < patience:
             return
         for device in store.devices.silent_since(store.clock() - patience):

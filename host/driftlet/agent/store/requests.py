@@ -15,7 +15,7 @@ class Request:
     device: str
     time: float
     kind: str
-    """deploy (`version`), or relabel (`question`)."""
+    """deploy (`version`, only over `parent` if that is given), withdraw (`episode`), or relabel (`question`)."""
     arguments: dict[str, Any]
     state: str
     """waiting, done or failed. It waits for as long as the agent or the device is away."""

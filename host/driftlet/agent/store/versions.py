@@ -46,6 +46,11 @@ def _unpacked(data: bytes) -> "Model":
     return Model.from_bytes(data)
 
 
+@functools.lru_cache(4)
+def _packed(model: "Model") -> bytes:
+    return model.to_bytes()
+
+
 class Versions(Section):
     def read(self, device: str) -> list[Version]:
         """Oldest first."""
@@ -77,7 +82,7 @@ class Versions(Section):
         """Stores it, and returns its number. Nothing is deployed."""
         from driftlet.device.protocol import model_crc
 
-        data, crc = model.to_bytes(), model_crc(model.blob())
+        data, crc = _packed(model), model_crc(model.blob())
         digest, database = hashlib.sha256(data).hexdigest(), self._database
         with database.transaction():
             Devices(database).lock(device)

@@ -16,6 +16,9 @@ from driftlet.cli.store_options import store_options
 @click.option("--port", "ports", multiple=True, metavar="URL", help=f"{PORT_HELP} Repeatable.")
 @baud_option
 @broker_options
+@click.option("--share/--no-share", default=None, help="Offer what one device learns to others.  [default: with --broker]")
+@click.option("--neighbours", multiple=True, metavar="A,B...", help="Devices that stand in for each other. Repeatable.")
+@click.option("--tolerance", type=click.FloatRange(min=0), default=0.05, show_default=True, help="Of a stand-in.")
 @click.option(
     "--lease", type=click.FloatRange(min=2), default=10, metavar="SECONDS", help="Until a takeover.  [default: 10]"
 )
@@ -57,6 +60,9 @@ def command(
     broker_ca: Path | None,
     broker_cert: Path | None,
     secret: Path | None,
+    share: bool | None,
+    neighbours: tuple[str, ...],
+    tolerance: float,
     lease: float,
     wait: bool,
     dashboard: bool,
@@ -86,6 +92,7 @@ def command(
     from driftlet.agent.service.answerers import CommandAnswers, FileAnswers
     from driftlet.agent.store import Store
     from driftlet.cli.agent_console import TICK, Printer, converse
+    from driftlet.fleet import rollout
     from driftlet.fleet.broker import Broker
     from driftlet.fleet.keys import Keys
     from driftlet.fleet.pool import Pool
@@ -93,6 +100,8 @@ def command(
 
     if not (ports or broker):
         raise click.UsageError("Give --port URL, or --broker URL.")
+    if neighbours and not broker:
+        raise click.UsageError("--neighbours needs --broker, which carries the readings and the predictions.")
     remote = (Broker(broker, broker_ca, broker_cert), Keys(secret)) if broker else None
     Model.load(folder)
     channels: list[Channel] = [*map(Command, dict.fromkeys(commands)), *map(Webhook, dict.fromkeys(webhooks))]
@@ -120,6 +129,15 @@ def command(
             service.every(TICK, oracle.name, CommandAnswers(store, oracle))
         for port in ports:
             service.attach_port(port, baud)
+        if share or (remote and share is None):
+            service.every(rollout.EVERY, "rollouts", rollout.Rollouts(store, service.owners))
+        if remote and neighbours:
+            from driftlet.fleet import cover
+
+            groups = [[name.strip() for name in group.split(",")] for group in neighbours]
+            covers = cover.Covers(store, remote[0], service.owners, groups, tolerance)
+            service.every(cover.PLAN_EVERY, "stand-ins", covers.plan)
+            service.every(cover.SERVE_EVERY, "predictions", covers.serve)
         if remote:
             stack.enter_context(Pool(service, *remote))
             ports += (remote[0].name,)
