@@ -55,7 +55,13 @@ class Covers:
         names = [name for group in groups for name in group]
         if len(set(names)) < len(names) or any(len(group) < 2 for group in groups):
             raise DriftletError("A group of neighbours is two or more devices, as A,B; name each device only once.")
-        self._store, self._broker, self._owners, self._groups, self._tolerance = store, broker, owners, groups, tolerance
+        self._store, self._broker, self._owners, self._groups, self._tolerance = (
+            store,
+            broker,
+            owners,
+            groups,
+            tolerance,
+        )
         self._stand_ins: dict[str, _StandIn] = {}
         self._covers: dict[str, _Cover] = {}
         self._waiting: deque[tuple[str, bytes]] = deque(maxlen=_MOST_WAITING)
@@ -65,7 +71,9 @@ class Covers:
         store, owners = self._store, set(self._owners())
         records = {name: each for each in store.devices.all() if each.version for name in (each.name, each.id)}
         covers: dict[str, _Cover] = {}
-        problems = [f"no device {name!r} is known yet" for group in self._groups for name in group if name not in records]
+        problems = [
+            f"no device {name!r} is known yet" for group in self._groups for name in group if name not in records
+        ]
         for group in self._groups:
             members = [records[name] for name in group if name in records]
             # Just after a start, a device is silent only because nobody has asked it.
@@ -107,7 +115,9 @@ class Covers:
 
     def _change_to(self, covers: dict[str, _Cover], records: dict[str, DeviceRecord]) -> None:
         for device in self._covers.keys() - covers.keys():
-            self._tell(device, f"{self._store.devices.get(self._covers[device].helper).name} no longer stands in for it.", True)
+            self._tell(
+                device, f"{self._store.devices.get(self._covers[device].helper).name} no longer stands in for it.", True
+            )
             self._broker.ignore("readings", device)
         for device in covers.keys() - self._covers.keys():
             self._tell(device, f"It is silent, so {records[covers[device].helper].name} stands in for it.", True)

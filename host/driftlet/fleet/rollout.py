@@ -114,7 +114,9 @@ class Rollouts:
         for offer in store.rows(_offers.select().where(_offers.c.state != "withdrawn", undone)):
             with store.transaction():
                 store.change(_offers.update().filter_by(id=offer["id"]).values(state="withdrawn"))
-                taken = _trials.select().where(_trials.c.offer == offer["id"], _trials.c.state.in_(["running", "passed"]))
+                taken = _trials.select().where(
+                    _trials.c.offer == offer["id"], _trials.c.state.in_(["running", "passed"])
+                )
                 for trial in store.records(_Trial, taken):
                     self._take_back(trial, "failed", "an answer that taught it was undone")
 
@@ -122,10 +124,16 @@ class Rollouts:
         store, trials = self._store, _trials.c
         had = sa.exists().where(trials.offer == _offers.c.id, trials.device == record.id)
         had = had.where(sa.or_(trials.state != "unused", trials.episode == episode.id))
-        kept = sa.exists().where(tables.versions.c.device == _offers.c.device, tables.versions.c.number == _offers.c.version)
-        query = _offers.select().where(_offers.c.state.in_(["new", "proven"]), _offers.c.device != record.id, ~had, kept)
+        kept = sa.exists().where(
+            tables.versions.c.device == _offers.c.device, tables.versions.c.number == _offers.c.version
+        )
+        query = _offers.select().where(
+            _offers.c.state.in_(["new", "proven"]), _offers.c.device != record.id, ~had, kept
+        )
         offers = store.rows(query.filter_by(kind=self._kind(record.id, record.version)).order_by(_offers.c.id))
-        offers = [offer for offer in offers if (offer["id"], episode.id) not in self._looked and self._is_free(offer["id"])]
+        offers = [
+            offer for offer in offers if (offer["id"], episode.id) not in self._looked and self._is_free(offer["id"])
+        ]
         if not offers or store.questions.read(episode=episode.id, state="answered"):  # its own answers come first
             return
         samples = [sample.features for sample in store.episodes.samples(episode.id) if sample.held]
@@ -155,11 +163,20 @@ class Rollouts:
 
     def _try(self, offer: Any, source: str, episode: EpisodeRecord, record: DeviceRecord, rows: np.ndarray) -> None:
         store, info = self._store, Info(**record.info or {})
-        model, donor = store.versions.model(record.id, record.version), store.versions.model(offer["device"], offer["version"])
+        model, donor = (
+            store.versions.model(record.id, record.version),
+            store.versions.model(offer["device"], offer["version"]),
+        )
         if info.concept_id not in model.resident or rows.shape[1] != info.features:
             return  # it is in the middle of an update
         faults = (
-            np.array([each.features for each in store.episodes.samples(fault.episode, fault.id) if len(each.features) == info.features])
+            np.array(
+                [
+                    each.features
+                    for each in store.episodes.samples(fault.episode, fault.id)
+                    if len(each.features) == info.features
+                ]
+            )
             for fault in store.questions.faults(record.id)
         )
         proposal, score = graft(model, info.concept_id, rows, faults, donor, offer["concept"])
@@ -172,10 +189,16 @@ class Rollouts:
                 return
             number = store.versions.add(record.id, new, f"{source}, shared", record.version, episode.id)
             request = store.requests.add(record.id, "deploy", version=number, parent=record.version)
-            facts = {"crc": store.versions.get(record.id, number).crc, "concept": proposal.concept_id, "request": request}
+            facts = {
+                "crc": store.versions.get(record.id, number).crc,
+                "concept": proposal.concept_id,
+                "request": request,
+            }
             store.insert(_trials, offer=offer["id"], device=record.id, episode=episode.id, state="running", **facts)
             role = "as the canary" if offer["state"] == "new" else "on probation"
-            store.timeline.add(record.id, "rollout", f"It takes {source}, {role}: {score}.", source="fleet", urgent=True)
+            store.timeline.add(
+                record.id, "rollout", f"It takes {source}, {role}: {score}.", source="fleet", urgent=True
+            )
 
     def _judge(self, trial: _Trial, record: DeviceRecord) -> None:
         store, info = self._store, Info(**record.info or {})

@@ -16,7 +16,9 @@ from driftlet.cli.store_options import store_options
 @click.option("--port", "ports", multiple=True, metavar="URL", help=f"{PORT_HELP} Repeatable.")
 @baud_option
 @broker_options
-@click.option("--share/--no-share", default=None, help="Offer what one device learns to others.  [default: with --broker]")
+@click.option(
+    "--share/--no-share", default=None, help="Offer what one device learns to others.  [default: with --broker]"
+)
 @click.option("--neighbours", multiple=True, metavar="A,B...", help="Devices that stand in for each other. Repeatable.")
 @click.option("--tolerance", type=click.FloatRange(min=0), default=0.05, show_default=True, help="Of a stand-in.")
 @click.option(
