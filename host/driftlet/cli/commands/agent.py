@@ -20,7 +20,9 @@ from driftlet.cli.store_options import store_options
     "--share/--no-share", default=None, help="Offer what one device learns to others.  [default: with --broker]"
 )
 @click.option("--neighbours", multiple=True, metavar="A,B...", help="Devices that stand in for each other. Repeatable.")
-@click.option("--tolerance", type=click.FloatRange(min=0), default=0.05, show_default=True, help="Of a stand-in.")
+@click.option(
+    "--tolerance", metavar="N", type=click.FloatRange(min=0), default=0.05, show_default=True, help="Of a stand-in."
+)
 @click.option(
     "--lease", type=click.FloatRange(min=2), default=10, metavar="SECONDS", help="Until a takeover.  [default: 10]"
 )
