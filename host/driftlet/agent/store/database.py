@@ -162,7 +162,7 @@ class Database:
 
     def prune(self, days: float) -> None:
         """Has every installed part delete what is older than so many days."""
-        for part in self._parts.values():
+        for part in list(self._parts.values()):  # another thread may install one
             part.prune(self, self.clock() - days * 86_400)
 
 
