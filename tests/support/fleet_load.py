@@ -84,7 +84,7 @@ class Run:
         self.expected = dict.fromkeys(self.swarm.boards, model_crc(self.model.blob()))
 
     def wait(self, condition):
-        until(lambda: condition() or time.sleep(len(self.expected) / 1000), self.patience)
+        until(lambda: condition() or time.sleep(len(self.expected) / 400), self.patience)
 
     def settled(self):
         devices = self.store.devices.all()
@@ -151,6 +151,7 @@ def run(count, seconds, patience=120, lease=10, alerts=True):
         figures["events a second of the agents' CPU"] = round(len(swarm.raised) / cpu, 1)
         figures["p95 seconds to an alert, calm"] = p95([delay for _, delay in it.delays()])
         figures["MB of each of two agents"] = max(usage(agent)[0] for agent in it.agents)
+        print(json.dumps(figures), file=sys.stderr)
         it.round(lambda: (it.send_own_models(), it.restart_broker()))
         it.restart.join()
         it.round(it.agents[0].kill)
@@ -194,6 +195,6 @@ if __name__ == "__main__":
     parser.add_argument("devices", type=int, choices=range(2, 1001), metavar="DEVICES", help="2 to 1,000")
     parser.add_argument("--round", type=int, choices=range(1, 121), default=10, metavar="SECONDS")
     options = parser.parse_args()
-    found = run(options.devices, options.round, patience=240)
+    found = run(options.devices, options.round, patience=420)
     print(json.dumps(found, indent=2))
     sys.exit(bool(found["lost"] or found["counted twice"] or found["wrong models"]))

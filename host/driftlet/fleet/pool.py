@@ -28,6 +28,8 @@ _GONE = 5 * ANNOUNCE_EVERY
 _IDLE_TURNS = 20
 """A second, for all the devices with nothing to say; but each has a turn within `_LONGEST_REST` seconds."""
 _LONGEST_REST = 10.0
+_GIVE_WAY = 3.0
+"""Seconds by which a device with news goes ahead in the queue."""
 _GATHER = 0.25
 """Seconds from one turn of a device to the next, so that a stream of samples is stored in batches."""
 
@@ -67,7 +69,7 @@ class Pool:
         self.name = secrets.token_hex(8)
         self._heard: dict[str, float] = {}
         self._seats: dict[str, _Seat] = {}
-        self._turns: queue.SimpleQueue[_Seat | None] = queue.SimpleQueue()
+        self._turns: queue.PriorityQueue[tuple[float, str]] = queue.PriorityQueue()
         self._closed, self._sharing, self._queueing = False, threading.Lock(), threading.Lock()
         self._workers = [threading.Thread(target=self._work, daemon=True) for _ in range(_WORKERS)]
         for worker in self._workers:
@@ -89,7 +91,7 @@ class Pool:
         """The other agents may take over at once."""
         self._closed, deadline = True, time.monotonic() + 3
         for _ in self._workers:
-            self._turns.put(None)
+            self._turns.put((0, ""))
         for worker in self._workers:
             worker.join(max(0, deadline - time.monotonic()))
         with self._sharing, contextlib.suppress(DriftletError):
@@ -157,18 +159,19 @@ class Pool:
         now, keeper = time.monotonic(), seat.keeper
         if seat.busy or now < seat.earliest or self._closed:
             return
+        news = keeper.wanted.is_set() or bool(keeper.device and seat.line and seat.line.unread)
         if keeper.device:
-            due = now >= seat.latest or not seat.mine or keeper.wanted.is_set() or bool(seat.line and seat.line.unread)
+            due = news or now >= seat.latest or not seat.mine
         else:
             due = seat.mine and self._broker.connected and self._present(seat.id)
         if due:
             with self._queueing:
                 idle, seat.busy = not seat.busy, True
             if idle:
-                self._turns.put(seat)
+                self._turns.put((now if news else now + _GIVE_WAY, seat.id))
 
     def _work(self) -> None:
-        while seat := self._turns.get():
+        while seat := self._seats.get(self._turns.get()[1]):
             if not self._closed:
                 pause = self._service.attempt(seat.keeper.name, partial(self._turn, seat), _GATHER)
                 rest = min(max(1, len(self._seats) / _IDLE_TURNS), _LONGEST_REST)
