@@ -102,3 +102,11 @@ def test_a_signal_predicts_a_number():
         return hum(400, seed, gain_db=gains), gains
 
     assert driftlet.replay(driftlet.fit(*played(0), target="load"), *played(1)).rmse < 0.7
+
+
+def test_a_windows_target_is_the_mean_of_its_readings(tmp_path):
+    rpm = np.arange(96.0)
+    rpm[33:] = np.nan
+    pd.DataFrame({"x": np.random.default_rng(0).normal(size=96), "rpm": rpm}).to_csv(tmp_path / "a.csv", index=False)
+    batch = driftlet.read(tmp_path / "a.csv", window=32, target="rpm").load()
+    assert (batch.windows.shape, batch.labels.tolist()) == ((3, 32, 1), ["15.5", "32", ""])

@@ -10,7 +10,7 @@ from driftlet.data.recording import Batch, Recording, Sensor
 from driftlet.data.resample import Resampler
 from driftlet.data.source import Chunk, Source, are_named, numbered_channels
 from driftlet.data.units import FULL_SCALE, conversion, name_key, split_unit
-from driftlet.data.windows import cut, mend
+from driftlet.data.windows import cut, cut_with_targets, mend
 from driftlet.errors import DriftletError
 
 SAME_RATE = 0.01
@@ -208,7 +208,8 @@ def convert(source: Source, sensor: Sensor, wanted_by: str, is_vouched: bool) ->
 
     def batches(tally: _Tally) -> Iterator[Batch]:
         resampler = Resampler(source.rate_hz or 0, sensor.rate_hz or 0) if is_resampled else None
-        for chunk in source.chunks() if source.form == "windows" else cut(source.chunks(), sensor.window, resampler):
+        cutter = cut_with_targets if source.has_target else cut
+        for chunk in source.chunks() if source.form == "windows" else cutter(source.chunks(), sensor.window, resampler):
             batch = _signal_batch(chunk, gain, source.label, tally)
             tally.windows += len(batch.windows)
             tally.missing += int(batch.missing.sum())

@@ -51,6 +51,8 @@ class Source:
     counts_per_unit: float | None = None
     """Of the device that recorded it."""
     is_labelled: bool = False
+    has_target: bool = False
+    """Its labels are the numbers of a regression's target."""
     gaps: int = 0
     label: str = UNLABELLED
     """From the file's name or folder, for a file with no labels of its own."""

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from driftlet.data.resample import Resampler
-from driftlet.data.source import Chunk
+from driftlet.data.source import Chunk, as_labels
 
 MENDABLE_SHARE = 1 / 16
 """A channel that lacks up to this share of a window's readings has them filled in from their neighbours."""
@@ -40,6 +40,19 @@ def cut(chunks: Iterable[Chunk], window: int, resampler: Resampler | None) -> It
         rest = None if is_last else values[count * window :]
         if count:
             yield Chunk(values[: count * window].reshape(count, window, -1), np.full(count, label))
+
+
+def cut_with_targets(chunks: Iterable[Chunk], window: int, resampler: Resampler | None) -> Iterator[Chunk]:
+    """As `cut`, for labels that are numbers and may change at any reading. A window's is the mean of those it has."""
+
+    def as_channel(chunk: Chunk) -> Chunk:
+        assert chunk.labels is not None
+        targets = np.where(chunk.labels == "", "nan", chunk.labels).astype(float)
+        return Chunk(np.column_stack([chunk.values, targets]), None, chunk.breaks)
+
+    for chunk in cut(map(as_channel, chunks), window, resampler):
+        means = np.ma.masked_invalid(chunk.values[..., -1]).mean(axis=1).filled(np.nan)
+        yield Chunk(chunk.values[..., :-1], as_labels(means))
 
 
 def mend(windows: np.ndarray) -> np.ndarray:

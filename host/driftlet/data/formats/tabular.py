@@ -77,6 +77,7 @@ def table_source(file: str, raw: Raw, options: Options) -> Source:
         units=tuple(scan.numbers[name].unit for name in columns),
         rate_hz=raw.rate_hz or rate_hz,
         is_labelled=bool(target) or any(spellings.values()),
+        has_target=bool(target),
         gaps=gaps,
         is_rate_guessed=bool(time and scan.times[time].guess and not raw.rate_hz),
         time_column=time,

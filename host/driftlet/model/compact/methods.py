@@ -127,7 +127,7 @@ BY_CLASS = {
 
 def decode(decoder: Matrices, class_index: int, classes: int, count: int, random: Generator) -> np.ndarray:
     """Rows from a conditional VAE's decoder, whose first layer takes a latent and then a one-hot class."""
-    first, second, (bias, noise) = decoder
+    first, second, (bias, noise, low, high) = decoder
     latent = first.shape[1] - classes
     hidden = random.standard_normal((count, latent)) @ first[:, :latent].T + first[:, latent + class_index]
-    return random.normal(hidden.clip(0) @ second.T + bias, np.abs(noise))
+    return random.normal(hidden.clip(0) @ second.T + bias, np.abs(noise)).clip(low, high)
