@@ -17,6 +17,7 @@ from driftlet.fleet.keys import Keys
 from driftlet.fleet.line import Line, Remote
 from driftlet.fleet.pool import Pool
 from support.mosquitto import Mosquitto, until
+from support.plant import Machine
 from support.story import Story, first_model
 from support.swarm import GuardedBoard, Swarm
 
@@ -146,3 +147,18 @@ def test_a_bad_url_is_refused_before_any_connection_and_not_repeated(url, cause)
 def test_the_missing_extra_is_named(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "paho.mqtt.client", None)
     assert "driftlet[fleet]" in cli("gateway", "--port", "loop://", "--broker", "mqtt://127.0.0.1").output
+
+
+def test_a_device_that_waits_for_a_busy_agent_is_not_called_offline(tmp_path):
+    first_model(STORY).save(tmp_path / "model")
+    with Service(tmp_path / "model", options=Options(lease=2, offline_after=0.1, health=False)) as service:
+        keeper = service.keeper("port", Machine().connect)
+
+        def offline():
+            return [alert for alert in service.store.timeline.read() if alert.kind == "offline"]
+
+        keeper.step()
+        time.sleep(1)
+        assert not offline()
+        keeper.close()
+        until(offline)

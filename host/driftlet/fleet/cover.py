@@ -2,6 +2,7 @@
 
 import json
 import math
+import threading
 from collections import deque
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
@@ -65,9 +66,19 @@ class Covers:
         self._stand_ins: dict[str, _StandIn] = {}
         self._covers: dict[str, _Cover] = {}
         self._waiting: deque[tuple[str, bytes]] = deque(maxlen=_MOST_WAITING)
-        self._began = store.clock()
+        self._began, self._planning, self._closed = store.clock(), threading.Lock(), False
+
+    def close(self) -> None:
+        """Waits for a stand-in that is being built: a process that ends in the middle of training aborts."""
+        with self._planning:
+            self._closed = True
 
     def plan(self) -> None:
+        with self._planning:
+            if not self._closed:
+                self._plan()
+
+    def _plan(self) -> None:
         store, owners = self._store, set(self._owners())
         records = {name: each for each in store.devices.all() if each.version for name in (each.name, each.id)}
         covers: dict[str, _Cover] = {}

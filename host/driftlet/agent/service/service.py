@@ -173,6 +173,8 @@ class Service:
         if time.monotonic() - self._started < patience:
             return
         for device in store.devices.silent_since(store.clock() - patience):
+            if device.owned:  # its link is up, and it only waits for its turn with a busy agent
+                continue
             if device.port in self.keepers and self._offline.get(device.id) != device.last_seen:
                 reason = device.problem or "no reason is known"
                 text = f"Nothing has been heard since {clock_time(device.last_seen)}: {reason}"

@@ -140,6 +140,7 @@ def command(
 
             groups = [[name.strip() for name in group.split(",")] for group in neighbours]
             covers = cover.Covers(store, remote[0], service.owners, groups, tolerance)
+            stack.callback(covers.close)
             service.every(cover.PLAN_EVERY, "stand-ins", covers.plan)
             service.every(cover.SERVE_EVERY, "predictions", covers.serve)
         if remote:
