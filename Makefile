@@ -32,7 +32,7 @@ lint: install .venv/.with-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	clang-format --dry-run --Werror $(C_FILES)
-	clang-tidy --quiet $(CORE) -- -std=c99 -Ifirmware/src
+	printf '%s\n' $(CORE) | xargs -P 2 -I {} clang-tidy --quiet {} -- -std=c99 -Ifirmware/src -DDRIFTLET_PAPER=1
 
 clean:
 	rm -rf build dist

@@ -28,7 +28,7 @@ driftlet_distance_t driftlet_distance(const int16_t *a, const int16_t *b, uint32
             distance.peak = (int16_t)change;
         }
     }
-    distance.mean_square = driftlet_divide(sum, count) << 6;
+    distance.mean_square = driftlet_divide(sum, count + !count) << 6;
     return distance;
 }
 

@@ -48,6 +48,8 @@ def test_commands_and_their_options_exist(page):
     for words in commands(page):
         command, context = main, click.Context(main)
         while isinstance(command, click.Group):
+            if command.name == "bench" and words[0] not in command.list_commands(context):
+                words = ["detectors", *words]
             name, command, words = command.resolve_command(context, words)
         known = {
             flag for parameter in command.get_params(context) for flag in parameter.opts + parameter.secondary_opts

@@ -9,7 +9,6 @@ from driftlet.agent.store import Store
 from driftlet.device import Device
 from driftlet.device.board import Board
 from driftlet.device.protocol import model_crc
-
 from support.link import Wire, readings
 from support.story import Story, first_model
 

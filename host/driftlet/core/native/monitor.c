@@ -8,15 +8,21 @@
 typedef driftlet_event_t host_event_t;
 typedef driftlet_result_t host_result_t;
 
-static int host_blob_check(const void *blob, uint32_t size) { return driftlet_blob_check(blob, size); }
+static int host_blob_check(const void *blob, uint32_t size) {
+    return driftlet_blob_check(blob, size);
+}
 
-static uint32_t host_monitor_ram(const void *blob) { return driftlet_monitor_ram(blob); }
+static uint32_t host_monitor_ram(const void *blob) {
+    return driftlet_monitor_ram(blob);
+}
 
 static int host_monitor_start(void *ram, uint32_t size, const void *blob, uint16_t concept_id, uint32_t *answers) {
     return driftlet_monitor_answer(ram, size, blob, concept_id, answers);
 }
 
-static void host_monitor_resume(void *ram) { driftlet_monitor_resume(ram); }
+static void host_monitor_resume(void *ram) {
+    driftlet_monitor_resume(ram);
+}
 
 static const host_result_t *host_monitor_step(void *ram, const void *window, size_t size) {
     memcpy(driftlet_monitor_window(ram), window, size);
