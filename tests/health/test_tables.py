@@ -90,7 +90,6 @@ def test_a_new_shape_with_the_same_mean_is_told_once(health, distance):
         ("state", ["7"], {"type", "distribution"}),
         ("state", ["", "on"], {"missing"}),
     ],
-    ids=str,
 )
 def test_each_monitor(health, column, cells, monitors):
     frame = meter().astype({column: object})

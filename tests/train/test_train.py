@@ -132,3 +132,21 @@ def test_more_clusters_than_a_concept_holds_still_give_a_model():
     concept = driftlet.fit(x, np.repeat(np.arange(7), 200)).concepts[0]
     assert 60 < len(concept.modes) <= 64
     assert len(concept.verified) == 7
+
+
+def test_python_may_end_while_another_thread_trains():
+    program = """
+import threading, time, driftlet
+from driftlet.data import simulate
+from driftlet.train import fitting
+
+def train():
+    while True:
+        driftlet.fit(simulate.condition(10, 150))
+
+threading.Thread(target=train, daemon=True).start()
+while fitting._IN_USE.acquire(blocking=False):
+    fitting._IN_USE.release()
+    time.sleep(0.05)
+"""
+    assert subprocess.run([sys.executable, "-c", program], timeout=120).returncode == 0

@@ -38,14 +38,14 @@ class Lesson:
 @contextlib.contextmanager
 def repeatable(seed: int) -> Iterator[None]:
     """Sums come out the same on one thread, which is also the fastest for networks this small."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        with torch.random.fork_rng(devices=[]):
+    with _IN_USE, torch.random.fork_rng(devices=[]):
+        threads = torch.get_num_threads()
+        torch.set_num_threads(1)
+        try:
             torch.manual_seed(seed)
             yield
-    finally:
-        torch.set_num_threads(threads)
+        finally:
+            torch.set_num_threads(threads)
 
 
 def chain(widths: Sequence[int]) -> nn.Sequential:
