@@ -1,7 +1,9 @@
 """The float networks, in PyTorch. Import this late: torch takes seconds to load."""
 
+import atexit
 import contextlib
 import math
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -19,6 +21,9 @@ FloatLayers = list[tuple[np.ndarray, np.ndarray, bool]]
 
 _BATCH = 256
 _MOST_STEPS = 3000
+_IN_USE = threading.RLock()
+"""Threads share torch's random state; and torch aborts the process if Python ends while a thread is inside it."""
+atexit.register(_IN_USE.acquire)
 _DECAY, _JOINT_DECAY = 1e-3, 1e-4
 _ADVANCE_EVERY = 8
 
