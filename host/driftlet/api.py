@@ -1,4 +1,4 @@
-"""The short Python interface. `import driftlet` gives all of this."""
+"""Training and replay in one call each. `import driftlet` gives them, with the rest of the short interface."""
 
 import os
 from collections.abc import Sequence
@@ -12,23 +12,8 @@ from driftlet.agent.policy import Policy
 from driftlet.agent.replay import Replay
 from driftlet.data import Recording, from_arrays, read
 from driftlet.errors import DriftletError
-from driftlet.export import export_model
 from driftlet.model import Model, Recipe, Settings
-from driftlet.model.monitor import Monitor
 from driftlet.train.first import train_first
-
-__all__ = [
-    "DriftletError",
-    "Model",
-    "Monitor",
-    "Recipe",
-    "export_model",
-    "fit",
-    "from_arrays",
-    "load",
-    "read",
-    "replay",
-]
 
 Data = str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | np.ndarray | Recording
 
@@ -56,6 +41,7 @@ def fit(
 
     With a `target` it is a regression: on the column of that name, or else on the labels, which are numbers.
 
+    >>> from driftlet import Monitor
     >>> from driftlet.data.simulate import rig
     >>> monitor = Monitor(fit(rig("healthy", speed=10, windows=300)))
     >>> [monitor.update(window).drifted for window in rig("healthy", speed=30, windows=10)][::9]
