@@ -46,7 +46,7 @@ def few_labels(folder: Path, seeds: int) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--seeds", type=int, default=7)
     arguments = parser.parse_args()
     modes(arguments.folder / "fan")
     wear(arguments.folder / "femto/bearing1_1.wav")

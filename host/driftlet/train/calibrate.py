@@ -77,7 +77,7 @@ def calibrate(mode: Mode, labelled: int, folds: Sequence[Fold], kindred: Mode | 
     brevity = min(max(_ENOUGH / len(energies), 1), 2)
     allowance = _YIELD * (smallest * brevity**2 + _unrest(moving)) - usual * _BLIND_GUESS
     # Clipping bounds the evidence, so the allowance must stay well below that bound, or nothing could pass it.
-    reachable = _YIELD * mode.length_clip / 5
+    reachable = _YIELD * mode.length_clip * sizes.tolerance
     allowance = min(max(allowance, prior.allowance, 0), reachable)
     error = mode.noise * math.sqrt(1 / labelled + 1 / 256)
     rms = _WEAR_MARGIN * max(trace.wear_rms.max() for trace in moving)

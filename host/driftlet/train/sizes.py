@@ -24,15 +24,19 @@ class Sizes:
     """The RMS of a slow one."""
     slow_peak: float
     """A slow change in one feature alone."""
+    tolerance: float
+    """The largest share of the evidence that a window can give which an allowance, or a slack, may take."""
     rank: int = Recipe.rank
     """The most factors that a mode's whitening takes out."""
 
 
 def sizes_for(sensor: Sensor, columns: int | None = None) -> Sizes:
     if sensor.kind == "signal":
-        return Sizes(floor=1 * _DB, sudden=0.6 * _DB, level=0.5 * _DB, slow=2.5 * _DB, slow_peak=9 * _DB)
+        return Sizes(
+            floor=1 * _DB, sudden=0.6 * _DB, level=0.5 * _DB, slow=2.5 * _DB, slow_peak=9 * _DB, tolerance=1 / 5
+        )
     sudden = min(0.15, 0.5 / math.sqrt(columns or len(sensor.channels))) * _SIGMA  # half a sigma in one column
-    return Sizes(floor=0.15 * _SIGMA, sudden=sudden, level=0, slow=0.5 * _SIGMA, slow_peak=1 * _SIGMA)
+    return Sizes(floor=0.15 * _SIGMA, sudden=sudden, level=0, slow=0.5 * _SIGMA, slow_peak=1 * _SIGMA, tolerance=1 / 10)
 
 
 def mode_sizes(features: Features, rank: int) -> Sizes:
