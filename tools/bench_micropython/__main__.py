@@ -10,7 +10,7 @@ from support.micropython import BUILT_IN, CORTEX_M4, SCRIPTS
 
 HERE = Path(__file__).parent
 REPORT = ROOT / "build/bench/micropython.json"
-WINDOWS = 16
+WINDOWS = 8  # they share the board's heap with the module and the device
 LOOPS = {
     "window": "add(window)",
     "served": "add(window), drifted and poll()",
