@@ -9,6 +9,7 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+import pytest
 from support.cpus import CORE, ROOT, SOURCE
 
 VENDORS = ROOT / "tests/support/vendors"
@@ -45,6 +46,8 @@ class Compiler:
         subprocess.run(["cc", "-fPIC", "-r", *CORE, "-o", folder / "core.o"], check=True)
 
     def build(self, source, platform, library=SOURCE):
+        if not shutil.which("c++"):
+            pytest.skip("the simulated board needs c++")
         program = self.folder / f"{next(self._numbers)}.so"
         flags = [*_CHECKS, *_FLAGS[platform], *(f"-I{folder}" for folder in (library, VENDORS, self.folder))]
         sources = [self.folder / "core.o", "-xc++", source, Path(__file__).with_name("hosted.cpp")]
