@@ -9,8 +9,6 @@ from driftlet.errors import DriftletError
 
 KINDS = ("none", "drift", "escalate", "recall", "deploy", "dismiss", "anomaly", "sensor-fault", "sensor-ok")
 """By `driftlet_kind_t`."""
-CHECKS = ("none", "variance", "shift", "recall", "class", "wear")
-"""By `driftlet_check_t`."""
 
 RESULT = np.dtype(
     [

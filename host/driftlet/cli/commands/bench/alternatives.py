@@ -3,9 +3,10 @@ from typing import Any
 
 import click
 
+from driftlet.cli.comparison import present
 from driftlet.cli.data_options import data_options
 from driftlet.cli.options import budget_option, plot_option, report_option, seed_option
-from driftlet.cli.output import echo_json, echo_notes, echo_table, json_option, stages
+from driftlet.cli.output import echo_notes, echo_table, json_option, stages
 
 
 @click.command("alternatives")
@@ -44,13 +45,4 @@ def command(
     echo_notes(course.notes)
     with stages() as progress:
         standings = compare_alternatives(course, budget, seed, progress)
-    if as_json:
-        echo_json(standings.to_json())
-    else:
-        echo_table(*shown.table(standings))
-        for line in shown.explanation(standings):
-            click.echo(click.wrap_text(line, 100))
-    if plot:
-        shown.save_plot(standings, plot)
-    if report:
-        shown.page(standings).save(report)
+    present(standings, shown, lambda: echo_table(*shown.table(standings)), as_json, plot, report)

@@ -3,9 +3,10 @@ from typing import Any
 
 import click
 
+from driftlet.cli.comparison import present
 from driftlet.cli.data_options import data_options
 from driftlet.cli.options import plot_option, report_option, seed_option
-from driftlet.cli.output import echo_json, echo_notes, echo_table, json_option, stages
+from driftlet.cli.output import echo_notes, echo_table, json_option, stages
 
 
 @click.command("detectors")
@@ -52,15 +53,10 @@ def command(
     echo_notes(conditions.notes)
     with stages() as progress:
         comparison = compare_detectors(conditions, progress=progress, **effort)
-    if as_json:
-        echo_json(comparison.to_json())
-    else:
+
+    def echo_tables() -> None:
         echo_table(*shown.totals(comparison.results))
         click.echo("By kind of stream, as MTD (missed, false):")
         echo_table(*shown.kinds(comparison.results))
-        for line in shown.explanation(comparison):
-            click.echo(click.wrap_text(line, 100))
-    if plot:
-        shown.save_plot(comparison, plot)
-    if report:
-        shown.page(comparison).save(report)
+
+    present(comparison, shown, echo_tables, as_json, plot, report)

@@ -3,9 +3,10 @@ from typing import Any
 
 import click
 
+from driftlet.cli.comparison import present
 from driftlet.cli.data_options import data_options
 from driftlet.cli.options import plot_option, report_option, seed_option
-from driftlet.cli.output import echo_json, echo_notes, echo_table, json_option, stages
+from driftlet.cli.output import echo_notes, echo_table, json_option, stages
 
 _SUMMARIES = ("cg", "ecg", "md", "pca", "dct", "cvae")
 
@@ -51,13 +52,4 @@ def command(
     with stages() as progress:
         uplinks = compare_uplinks(read(data, **reading), method, shares, bits, repeats, seed, progress)
     echo_notes(uplinks.notes)
-    if as_json:
-        echo_json(uplinks.to_json())
-    else:
-        echo_table(*shown.table(uplinks))
-        for line in shown.explanation(uplinks):
-            click.echo(click.wrap_text(line, 100))
-    if plot:
-        shown.save_plot(uplinks, plot)
-    if report:
-        shown.page(uplinks).save(report)
+    present(uplinks, shown, lambda: echo_table(*shown.table(uplinks)), as_json, plot, report)
