@@ -39,6 +39,8 @@ class Compiler:
     """Builds sketches and apps as shared libraries, in `folder`."""
 
     def __init__(self, folder):
+        if not shutil.which("c++"):
+            pytest.skip("the simulated board needs c++")
         self.folder, self._numbers = folder, itertools.count()
         for name in _IDF_HEADERS.split():
             (folder / name).parent.mkdir(exist_ok=True)
@@ -46,8 +48,6 @@ class Compiler:
         subprocess.run(["cc", "-fPIC", "-r", *CORE, "-o", folder / "core.o"], check=True)
 
     def build(self, source, platform, library=SOURCE):
-        if not shutil.which("c++"):
-            pytest.skip("the simulated board needs c++")
         program = self.folder / f"{next(self._numbers)}.so"
         flags = [*_CHECKS, *_FLAGS[platform], *(f"-I{folder}" for folder in (library, VENDORS, self.folder))]
         sources = [self.folder / "core.o", "-xc++", source, Path(__file__).with_name("hosted.cpp")]
