@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 import click
+
 from driftlet import fit
 from driftlet.agent.service import Service
 from driftlet.data import join, simulate

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import click
 import numpy as np
+
 from driftlet import Monitor, from_arrays, read
 from driftlet.budget.limits import Limits, network_bytes
 from driftlet.cli.output import echo_table

@@ -7,6 +7,7 @@ import sys
 import time
 
 import numpy as np
+
 from driftlet.foresee import Corpus, Embedder, Plan, Reader, Subject, read_corpus
 
 CONCEPT = "infectious disease outbreak"

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import click
 import pandas as pd
+
 from driftlet.agent.health import Profiles, check_device
 from driftlet.agent.store import Store
 from driftlet.health import Settings, check, read_history

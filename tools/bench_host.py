@@ -12,9 +12,10 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-import driftlet
 import numpy as np
 import soundfile
+
+import driftlet
 from driftlet.data import join, simulate
 
 SIZES = (3_000, 30_000)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 from bench_firmware import footprint
+
 from driftlet.api import fit
 from driftlet.core.monitor import KINDS, CoreMonitor
 from driftlet.data import from_arrays, read

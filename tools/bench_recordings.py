@@ -7,8 +7,9 @@ import argparse
 import itertools
 from pathlib import Path
 
-import driftlet
 import numpy as np
+
+import driftlet
 
 
 def windows(path: Path, window: int) -> np.ndarray:

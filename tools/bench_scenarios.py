@@ -15,6 +15,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.cluster import KMeans
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neural_network import MLPClassifier
+from sklearn.svm import SVR
+
 from driftlet import Recipe, from_arrays
 from driftlet.cli.output import echo_table
 from driftlet.fleet.standin import Neighbour, answers, build_stand_in
@@ -24,11 +30,6 @@ from driftlet.model.readout import rmse
 from driftlet.train.compact import compress
 from driftlet.train.examples import Examples
 from driftlet.train.first import train_on
-from sklearn.cluster import KMeans
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.naive_bayes import GaussianNB
-from sklearn.neural_network import MLPClassifier
-from sklearn.svm import SVR
 
 Predict = Callable[[np.ndarray], np.ndarray]
 HELD_OUT = 0.3

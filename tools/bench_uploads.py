@@ -5,8 +5,9 @@ python tools/bench_uploads.py WINDOW FIRST_CONDITION SECOND_CONDITION
 
 import sys
 
-import driftlet
 import numpy as np
+
+import driftlet
 from driftlet.agent.replay import replay
 from driftlet.device import Device
 from driftlet.device.board import Board

@@ -3,9 +3,10 @@
 import json
 from dataclasses import replace
 
-import driftlet
 import numpy as np
 import pytest
+
+import driftlet
 from driftlet.agent import gate
 from driftlet.agent.policy import Policy
 from driftlet.agent.replay import replay

@@ -1,5 +1,6 @@
 import pytest
 import soundfile
+
 from driftlet.data import simulate
 
 

@@ -2,10 +2,11 @@ import json
 import sys
 from dataclasses import replace
 
-import driftlet
 import numpy as np
 import pandas as pd
 import pytest
+
+import driftlet
 from driftlet.bench.cases import build_cases
 from driftlet.bench.methods import votes_of
 from driftlet.cli.commands import bench

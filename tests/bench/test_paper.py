@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+
 from driftlet.core.monitor import KINDS, CoreMonitor
 from driftlet.data import simulate
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+
 from driftlet.bench.alternatives import follow
 from driftlet.bench.baselines import alarms_of
 from driftlet.bench.learners import entries

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+
 from driftlet.bench.conditions import Condition, condition_paths, conditions_of, read_conditions
 from driftlet.bench.scores import PATIENCE, score
 from driftlet.bench.streams import KINDS, Change, build_streams, third

@@ -3,6 +3,7 @@ import sys
 from dataclasses import replace
 
 import pytest
+
 from driftlet.errors import DriftletError
 from driftlet.train.study import Range, Search, Store, run_study
 

@@ -1,6 +1,7 @@
 import functools
 
 import pytest
+
 from support.simulated.machine import Compiler
 
 collect_ignore = ["with_tensorflow.py"]

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+
 from driftlet.device import Device, Readings, RefusedError
 from support.cpus import ROOT
 from support.link import kinds, readings

@@ -7,6 +7,7 @@ from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
+
 from driftlet.cli.commands import flash as command
 from driftlet.device import Device, Readings, first_boot, toolchains, usb
 from driftlet.device.hardware import BOARDS

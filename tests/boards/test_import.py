@@ -2,9 +2,10 @@
 
 import json
 
-import driftlet
 import numpy as np
 import pytest
+
+import driftlet
 from driftlet.export.tflite import to_tflite
 from driftlet.model import Model
 from driftlet.train.adopt import adopt

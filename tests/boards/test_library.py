@@ -9,6 +9,7 @@ import tarfile
 import tomllib
 
 import pytest
+
 from driftlet.device.hardware import SLOT_SIZE
 from driftlet.export import export_model
 from support.cpus import ROOT

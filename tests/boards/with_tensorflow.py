@@ -2,9 +2,10 @@
 
 import json
 
-import driftlet
 import numpy as np
 import tensorflow as tf
+
+import driftlet
 from support.own_classifier import NAMES, classes_in_tflm, machine_rows, save_table
 
 

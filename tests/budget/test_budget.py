@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+
 from driftlet.budget.boards import BOARDS
 from driftlet.data import simulate
 from driftlet.device import virtual

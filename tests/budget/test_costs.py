@@ -2,9 +2,10 @@
 
 import sys
 
-import driftlet
 import numpy as np
 import pytest
+
+import driftlet
 from driftlet.budget.boards import BOARDS
 from driftlet.budget.costs import cpus
 from driftlet.budget.estimate import budget_of

@@ -1,9 +1,10 @@
 import json
 from dataclasses import replace
 
-import driftlet
 import numpy as np
 import pytest
+
+import driftlet
 from driftlet.budget.limits import Limits, network_bytes
 from driftlet.data import simulate
 from driftlet.device import Device

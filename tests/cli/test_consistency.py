@@ -10,6 +10,7 @@ from collections import defaultdict
 import click
 import numpy as np
 import pytest
+
 from driftlet.cli import main
 from driftlet.device import virtual
 from support.cpus import ROOT

@@ -1,4 +1,5 @@
 import pytest
+
 from driftlet.agent.store import Store
 from driftlet.dashboard.app import create_app
 from driftlet.dashboard.server import admission

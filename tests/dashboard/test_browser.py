@@ -2,6 +2,7 @@ import shutil
 from dataclasses import replace
 
 import pytest
+
 from driftlet.dashboard import serving
 from support.stocked import add_device, add_episode, add_history
 

@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
+
 from driftlet.dashboard import serving
 from driftlet.dashboard.app import create_app
 from driftlet.dashboard.server import admission

@@ -4,6 +4,7 @@ import sys
 import time
 
 import pytest
+
 from driftlet.agent.store import tables
 from driftlet.dashboard import pages
 from driftlet.dashboard.app import create_app

@@ -6,6 +6,7 @@ import zipfile
 import numpy as np
 import pytest
 from click.testing import CliRunner
+
 from driftlet.cli import main
 from driftlet.data import Sensor, read
 from driftlet.data.lines import LineParser

@@ -7,10 +7,11 @@ import tracemalloc
 import numpy as np
 import pytest
 import soundfile
+from scipy.io import savemat
+
 from driftlet.data import Sensor, from_arrays, join, read
 from driftlet.data.resample import Resampler
 from driftlet.errors import DriftletError
-from scipy.io import savemat
 
 
 def noise(*shape, seed=0):

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+
 from driftlet.data.simulate import CLASSES, RATE_HZ, condition, rig
 from driftlet.errors import DriftletError
 

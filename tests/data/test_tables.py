@@ -9,6 +9,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+
 from driftlet.data import read
 from driftlet.data.table import read_table, text
 from driftlet.errors import DriftletError

@@ -1,8 +1,9 @@
 """What is a change, how soon it is found, and what is said of it."""
 
-import driftlet
 import numpy as np
 import pytest
+
+import driftlet
 from driftlet.data import simulate
 from support.machines import at_rest, events, hum, labelled, story
 

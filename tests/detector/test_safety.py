@@ -1,8 +1,9 @@
 """Nothing becomes normal without a label, and a broken sensor is not a changed machine."""
 
-import driftlet
 import numpy as np
 import pytest
+
+import driftlet
 from driftlet.data import join, simulate
 from support.machines import at_rest, events, hum, labelled, story
 

@@ -1,5 +1,6 @@
 import numpy as np
 from click.testing import CliRunner
+
 from driftlet.cli import main
 from driftlet.device import protocol, virtual
 from support.story import second_model

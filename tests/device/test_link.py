@@ -6,6 +6,7 @@ import zlib
 
 import numpy as np
 import pytest
+
 from driftlet.device import Device, Event, LinkError, Log, Status, protocol
 from driftlet.device.board import Board
 from support.link import BadWire, Wire, comparable, events, kinds, play, readings, samples, wired

@@ -5,6 +5,7 @@ import socket
 
 import numpy as np
 import pytest
+
 from driftlet.device import Device, LinkError, Log, virtual
 from driftlet.device.transport import SerialTransport
 from driftlet.errors import DriftletError

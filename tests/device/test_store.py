@@ -5,6 +5,7 @@ import itertools
 
 import numpy as np
 import pytest
+
 from driftlet.core._native import ffi
 from driftlet.device import Device, RefusedError, protocol
 from driftlet.device.board import Board

@@ -4,6 +4,7 @@ import os
 
 import numpy as np
 import pytest
+
 from driftlet.core._native import ffi
 from driftlet.device import Device, Readings
 from driftlet.device.board import Board

@@ -12,6 +12,7 @@ from pathlib import Path
 import click
 import numpy as np
 import pytest
+
 from driftlet.cli import main
 from driftlet.data import simulate
 from driftlet.device import virtual

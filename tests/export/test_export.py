@@ -2,9 +2,10 @@ import subprocess
 from dataclasses import replace
 from pathlib import Path
 
-import driftlet
 import numpy as np
 import pytest
+
+import driftlet
 from driftlet.data import simulate
 from driftlet.device import Device
 

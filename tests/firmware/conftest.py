@@ -1,6 +1,7 @@
 import contextlib
 
 import pytest
+
 from driftlet.device import Device
 from support.story import Story, second_model
 from support.targets import registry

@@ -8,6 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+
 from driftlet.model.sections import Section
 from support.cpus import C_FLAGS, CORE, ROOT
 from support.link import play, wired

@@ -5,6 +5,7 @@ import dataclasses
 import numpy as np
 import pytest
 import serial
+
 from driftlet.device import Device, Event, RefusedError, Sample, Status, protocol
 from support.link import comparable, events, kinds, play, samples
 from support.story import CHANGE, sealed

@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 import pytest
+
 from driftlet.device import Device, protocol
 from driftlet.device.board import Board
 from support.cpus import CORE, CPUS, ROOT

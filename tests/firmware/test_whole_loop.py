@@ -3,9 +3,10 @@
 On simulated data, or with `--conditions A B` on two folders of real recordings.
 """
 
-import driftlet
 import numpy as np
 import pytest
+
+import driftlet
 from driftlet.agent.replay import replay
 from driftlet.data import simulate
 from driftlet.device import Device

@@ -6,6 +6,7 @@ import sys
 import time
 
 import pytest
+
 from driftlet.agent.service import Options, Service
 from driftlet.device import RefusedError
 from driftlet.device.board import Board

@@ -6,6 +6,7 @@ import stat
 import subprocess
 
 import pytest
+
 from driftlet.core._native import ffi, lib
 from driftlet.device import Device, LinkError
 from driftlet.device.protocol import encode, model_crc

@@ -4,6 +4,7 @@ import shutil
 from dataclasses import replace
 
 import pytest
+
 from driftlet.device.protocol import model_crc
 from driftlet.fleet.offer import UnsuitableError, graft
 from driftlet.fleet.rollout import PROBATION, Rollouts

@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import pytest
+
 from driftlet.device import Device, LinkError
 from driftlet.device.protocol import model_crc
 from driftlet.fleet.gateway import identify

@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import pytest
+
 from driftlet.errors import DriftletError
 from driftlet.foresee import Corpus, Embedder, Plan, Reader, Span, Subject, read_corpus, rising
 from driftlet.foresee.corpus import read_lines

@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 
 import pytest
+
 from driftlet.dashboard.app import create_app
 from driftlet.dashboard.server import admission
 from driftlet.device import RefusedError

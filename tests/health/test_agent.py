@@ -4,6 +4,7 @@ import queue
 import time
 
 import pytest
+
 from driftlet.agent.health import Profiles, check_device, checker
 from driftlet.agent.service import Service
 from driftlet.agent.store import Store

@@ -4,6 +4,7 @@ import subprocess
 
 import numpy as np
 import pytest
+
 from driftlet.core._native import ffi, lib
 from driftlet.device import protocol
 from driftlet.device.profile import LATENT_CENTRES, level_centres

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
-from driftlet.health import hellinger, kolmogorov_smirnov, kullback_leibler
 from scipy import spatial, stats
+
+from driftlet.health import hellinger, kolmogorov_smirnov, kullback_leibler
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+
 from driftlet.agent.health import Profiles, check_device
 from driftlet.agent.health.profiles import KEEP_DAYS
 from driftlet.agent.store import Store, StoreError

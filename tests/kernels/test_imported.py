@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+
 from driftlet.errors import DriftletError
 from driftlet.export.tflite import to_tflite
 from driftlet.model.network import Network

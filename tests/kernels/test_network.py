@@ -3,6 +3,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
+
 from driftlet.errors import DriftletError
 from driftlet.export.tflite import to_tflite
 from driftlet.model.network import Network

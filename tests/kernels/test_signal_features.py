@@ -3,9 +3,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.signal import periodogram
+
 from driftlet.errors import DriftletError
 from driftlet.model.features import Fault, features_from_json, fit_features
-from scipy.signal import periodogram
 from support.kernels import counts, hard_windows, recording_of
 
 DB = 256 / 10 / np.log10(2)

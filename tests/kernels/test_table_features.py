@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+
 from driftlet.model.features import Fault, TableFeatures, features_from_json, fit_features
 from support.kernels import recording_of
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+
 from driftlet.model.features import fit_features
 from support.cpus import CPUS, ROOT, SOURCE
 from support.jobs import KERNELS, MAIN, features_job, network_job, run_jobs

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+
 from driftlet.errors import DriftletError
 from driftlet.train.imported import from_keras
 from support.keras_models import build, rows

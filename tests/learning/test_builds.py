@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+
 from driftlet.device import Device
 from driftlet.device.learner import OUTCOMES
 from support.cpus import C_FLAGS, CORE, CPUS, PORTS, ROOT

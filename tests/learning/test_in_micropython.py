@@ -1,6 +1,7 @@
 import ast
 
 import pytest
+
 from support.lesson import Pupil
 from support.micropython import BUILD, UNIX, make
 from support.story import Story, first_model

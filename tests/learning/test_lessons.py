@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+
 from driftlet.device import Device
 from driftlet.device.board import Board
 from driftlet.device.learner import Learner

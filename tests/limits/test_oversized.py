@@ -17,11 +17,12 @@ from urllib.parse import urlsplit
 
 import numpy as np
 import pytest
+from scipy.io import savemat
+
 from driftlet.agent.store import Store
 from driftlet.dashboard import serving
 from driftlet.device import protocol
 from driftlet.model import folder
-from scipy.io import savemat
 from support import capped
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs RLIMIT_AS and /proc")

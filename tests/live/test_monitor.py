@@ -9,6 +9,8 @@ import time
 from dataclasses import replace
 
 import pytest
+from rich.console import Console
+
 from driftlet.agent.presence import announced, find_agent
 from driftlet.agent.store import Store
 from driftlet.cli.monitor_view import MonitorView, story_line
@@ -20,7 +22,6 @@ from driftlet.live.outline import outline
 from driftlet.live.watch import watch
 from driftlet.model.features import fit_features
 from driftlet.model.sections import Section
-from rich.console import Console
 from support.benchtop import Firmware, Sketch
 from support.story import Story, first_model
 

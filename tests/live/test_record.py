@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+
 from driftlet.data import read
 from driftlet.data.simulate import rig
 from driftlet.device import Device

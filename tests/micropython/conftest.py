@@ -1,6 +1,7 @@
 import ast
 
 import pytest
+
 from support.micropython import SCRIPTS
 from support.story import Story
 

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+
 from support.cpus import CPUS, ROOT
 from support.micropython import BUILD, BUILT_IN, FIRMWARE, MPY_DIR, UNIX, make, on
 

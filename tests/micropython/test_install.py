@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+
 from driftlet.device import Device, protocol
 from support.micropython import BUILT_IN, CORTEX_M4, MPY_DIR, RV32, module, on
 from support.story import first_model, second_model

@@ -2,6 +2,7 @@
 
 import pytest
 import serial
+
 from driftlet.device import Device, protocol
 from driftlet.device.board import Board
 from support.link import Wire

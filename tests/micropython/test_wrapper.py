@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+
 from driftlet.device import Device, Event
 from support.link import play
 from support.micropython import BUILT_IN, CORTEX_M4, RV32, THUMB, UNIX, on

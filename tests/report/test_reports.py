@@ -4,9 +4,10 @@ import re
 from dataclasses import replace
 from xml.etree import ElementTree
 
-import driftlet
 import numpy as np
 import pytest
+
+import driftlet
 from driftlet.data import join, simulate
 from driftlet.report.changes import examine
 from driftlet.report.replaying import replay_page

@@ -7,6 +7,7 @@ import sys
 import threading
 
 import pytest
+
 from driftlet.agent.service import Command, Webhook
 from driftlet.agent.service.alerts import RETRIES, deliver
 from driftlet.agent.store import Store

@@ -6,6 +6,7 @@ import time
 from datetime import UTC, datetime, timedelta, timezone
 
 import pytest
+
 from driftlet.agent.service import Command
 from driftlet.agent.service.answerers import CommandAnswers, FileAnswers
 from driftlet.agent.service.ranges import read_ranges

@@ -5,6 +5,7 @@ import time
 from datetime import datetime
 
 import pytest
+
 from driftlet.device.protocol import model_crc
 from driftlet.errors import DriftletError
 from driftlet.model import Model

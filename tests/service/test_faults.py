@@ -6,6 +6,7 @@ import sqlite3
 
 import pytest
 import sqlalchemy as sa
+
 from driftlet.agent import loop
 from driftlet.agent.store import StoreError
 from driftlet.device import LinkError

@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+
 from driftlet.agent.labels import FAULT
 from driftlet.agent.policy import Policy
 from driftlet.agent.stretches import find_stretches

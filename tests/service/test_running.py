@@ -9,6 +9,7 @@ import time
 
 import numpy as np
 import pytest
+
 from driftlet.agent.service import Options, Service
 from driftlet.agent.store import Store
 from driftlet.device import Device, LinkError, virtual

@@ -2,6 +2,7 @@
 
 import pytest
 import sqlalchemy as sa
+
 from driftlet.agent.store import Part, Store, StoreError, retention, tables
 from support import postgres
 from support.plant import STORY, Plant

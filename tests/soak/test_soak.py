@@ -3,6 +3,7 @@
 import sys
 
 import pytest
+
 from support.soak import TARGET, Soak
 
 

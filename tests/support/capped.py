@@ -22,6 +22,7 @@ _LIBRARIES = (
 
 def _run(arguments):
     from click.testing import CliRunner
+
     from driftlet.cli import main
 
     size = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize() + MEMORY

@@ -21,6 +21,7 @@ from pathlib import Path
 
 import numpy as np
 import sqlalchemy as sa
+
 from driftlet.agent.store import Store
 from driftlet.device.protocol import model_crc
 from driftlet.fleet.broker import Broker

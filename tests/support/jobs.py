@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+
 from driftlet.model.features import Features
 from driftlet.model.network import Network
 from support.cpus import SOURCE, Cpu

@@ -3,6 +3,7 @@
 from itertools import pairwise
 
 import numpy as np
+
 from driftlet.data.recording import Batch, Recording, Sensor
 from driftlet.model.network import Layer, Network
 from driftlet.train.quantise import short_scale

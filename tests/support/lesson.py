@@ -4,6 +4,7 @@ import struct
 from pathlib import Path
 
 import numpy as np
+
 from driftlet.device import Device, Event
 from driftlet.device.board import Board
 from driftlet.device.learner import Learner, learner_ram

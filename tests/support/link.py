@@ -4,6 +4,7 @@ import dataclasses
 import random
 
 import numpy as np
+
 from driftlet.core._native import ffi
 from driftlet.device import Device, Event, LinkError, Sample
 from driftlet.device.board import Board

@@ -1,7 +1,8 @@
 """Simulated machines whose changes have a known size, and short ways to run a model on them."""
 
-import driftlet
 import numpy as np
+
+import driftlet
 from driftlet.core.monitor import KINDS
 
 WINDOW = 256

@@ -13,6 +13,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
+
 from support.cpus import CPUS, ROOT
 from support.targets import QEMU_SERIAL, serve
 

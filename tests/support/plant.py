@@ -4,6 +4,7 @@ import contextlib
 import time
 
 import numpy as np
+
 from driftlet.agent.service import Keeper, Options
 from driftlet.agent.store import Store
 from driftlet.device import Device

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 import numpy as np
+
 from driftlet.agent.health import Checker, Collector
 from driftlet.device import Device
 from driftlet.device.board import Board

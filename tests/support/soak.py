@@ -24,6 +24,7 @@ from urllib.parse import urlencode, urljoin
 
 import numpy as np
 import sqlalchemy as sa
+
 from driftlet.agent.health import checker
 from driftlet.agent.health.profiles import Profiles
 from driftlet.agent.service import Options, Service

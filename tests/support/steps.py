@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+
 from driftlet.model import Model
 from support.cpus import CORE, CPUS, Cpu
 

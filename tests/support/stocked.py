@@ -3,6 +3,7 @@
 import time
 
 import numpy as np
+
 from driftlet.agent.store import tables
 from driftlet.data.simulate import rig
 

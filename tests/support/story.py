@@ -5,6 +5,7 @@ import zlib
 from dataclasses import dataclass, replace
 
 import numpy as np
+
 from driftlet.data import Batch, Recording, Sensor
 from driftlet.model import Model, Recipe
 

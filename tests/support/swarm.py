@@ -4,6 +4,7 @@ import threading
 import time
 
 import numpy as np
+
 from driftlet.device import protocol
 from driftlet.device.board import Board, ram_flash
 from driftlet.fleet.broker import ANNOUNCE_EVERY

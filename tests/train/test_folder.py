@@ -4,9 +4,10 @@ import json
 import os
 from pathlib import Path
 
-import driftlet
 import numpy as np
 import pytest
+
+import driftlet
 from driftlet.data import join, simulate
 from support.machines import story
 

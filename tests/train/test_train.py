@@ -4,10 +4,11 @@ import json
 import subprocess
 import sys
 
-import driftlet
 import numpy as np
 import pytest
 import soundfile
+
+import driftlet
 from driftlet.data import simulate
 from support.machines import hum, labelled
 

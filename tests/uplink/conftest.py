@@ -1,5 +1,6 @@
-import driftlet
 import pytest
+
+import driftlet
 from support.gauges import weather
 
 

@@ -2,10 +2,11 @@ import json
 import subprocess
 from pathlib import Path
 
-import driftlet
 import numpy as np
 import pandas as pd
 import pytest
+
+import driftlet
 from support.gauges import weather
 from support.machines import hum, story
 

@@ -1,8 +1,9 @@
 from dataclasses import replace
 
-import driftlet
 import numpy as np
 import pytest
+
+import driftlet
 from driftlet.fleet.standin import Neighbour, answers, build_stand_in, convert, neighbour_drift, own_data, report
 from driftlet.model.compact import Labelled
 from driftlet.model.features import fit_features

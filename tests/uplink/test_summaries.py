@@ -4,6 +4,7 @@ import zlib
 
 import numpy as np
 import pytest
+
 from driftlet import DriftletError
 from driftlet.model.compact import METHODS, Labelled, Summary
 from driftlet.train.compact import compress

@@ -1,8 +1,9 @@
 import json
 
-import driftlet
 import numpy as np
 import pytest
+
+import driftlet
 from driftlet.agent.replay import replay
 from driftlet.data import join, simulate
 from driftlet.device import Device, Sample

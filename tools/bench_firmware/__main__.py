@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Any
 
 import click
-from driftlet.errors import DriftletError
 from rich import box
 from rich.console import Console
 from rich.table import Column, Table
-from support.cpus import CPUS
 
 from bench_firmware import cycles, workloads
 from bench_firmware.measure import BUILD, device_path, measure, run_device
+from driftlet.errors import DriftletError
+from support.cpus import CPUS
 
 BASELINE = Path(__file__).with_name("baseline.json")
 HEADLINE = "cortex-m4 -Os"

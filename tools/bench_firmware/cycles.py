@@ -9,6 +9,7 @@ from typing import Any
 
 import capstone
 import unicorn as _unicorn
+
 from support.cpus import CPUS
 
 unicorn: Any = _unicorn  # it has no type annotations

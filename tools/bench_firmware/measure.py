@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+
+from bench_firmware import cycles, footprint, workloads
 from driftlet.core.monitor import KINDS, CoreMonitor
 from support.cpus import CORE, CPUS, ROOT, Cpu
 from support.jobs import KERNELS, MAIN, run_jobs
-
-from bench_firmware import cycles, footprint, workloads
 
 BUILD = ROOT / "build/bench"
 

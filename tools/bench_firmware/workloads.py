@@ -8,6 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
+
 from driftlet.agent.policy import Policy
 from driftlet.data import Recording
 from driftlet.data.simulate import condition

@@ -6,13 +6,13 @@ from dataclasses import asdict
 import click
 import numpy as np
 from bench_firmware import footprint
+from scipy.optimize import nnls
+
 from driftlet.budget.costs import FILE, Costs, cpus
 from driftlet.budget.work import CASES, Case, Work, price, work_of
-from scipy.optimize import nnls
+from fit_costs.shapes import random_job
 from support.cpus import ROOT
 from support.steps import BUDGET_CPUS, Counts, build_steps, compile_core, count_steps
-
-from fit_costs.shapes import random_job
 
 BUILD = ROOT / "build/costs"
 FITTED, UNSEEN = 210, 45

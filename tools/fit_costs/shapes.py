@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+
 from driftlet.model import Model, Recipe, Settings
 from driftlet.model.features import Features, TableFeatures, fit_features
 from driftlet.model.network import Network

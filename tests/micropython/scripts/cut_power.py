@@ -1,9 +1,10 @@
 """Runs a host's commands over a real file system. Before, halfway through and after each change to the disk, a second
 device boots from a copy of it. Prints, for each of the host's steps, the models that booted."""
 
-import driftlet
 import vfs
 from case import BLOB, FILE_SYSTEM, STEPS
+
+import driftlet
 
 BLOCK, BLOCKS = 512, 192
 FileSystem = getattr(vfs, FILE_SYSTEM)

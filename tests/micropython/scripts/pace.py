@@ -4,8 +4,9 @@ import io
 from array import array
 from time import sleep_ms, ticks_diff, ticks_us
 
-import driftlet
 import micropython
+
+import driftlet
 
 STALL, FAILURE = 340, 600
 reading, times, ends, count = array("h", [0]), array("i", bytes(4 * 4096)), array("i", bytes(4 * 64)), 0

@@ -2,9 +2,10 @@
 
 from array import array
 
-import driftlet
 import micropython
 from case import FORM, TYPECODE, WINDOWS
+
+import driftlet
 
 FIELDS = 8
 device = driftlet.Device()

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+
 from support.cpus import CORE, ROOT, SOURCE
 
 VENDORS = ROOT / "tests/support/vendors"

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+
 from support.cpus import C_FLAGS, CORE, CPUS, PORTS, Cpu
 from support.targets import QEMU_SERIAL, serve
 
