@@ -1,7 +1,8 @@
 .PHONY: bench-host bench-recordings
 
-bench-host: install
-	$(BIN)/python tools/bench_host.py
+# PARTS may name some of training, files, devices and service.
+bench-host: install .venv/.with-test
+	OMP_NUM_THREADS=1 PYTHONPATH=tests:tools $(BIN)/python -m bench_host $(PARTS)
 
 # DATA holds fan/, femto/, gas/ and uestc/, laid out as docs/figures.md says.
 bench-recordings: install .venv/.with-test
