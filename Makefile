@@ -2,9 +2,11 @@ PYTHON ?= python3
 BIN := .venv/bin
 CORE := $(wildcard firmware/src/*.c)
 CORE_HEADERS := $(wildcard firmware/src/*.h)
-WARNINGS := -Wall -Wextra -Werror
 NATIVE := $(CORE) $(CORE_HEADERS) $(wildcard host/driftlet/core/native/*.*)
 C_FILES = $(shell git ls-files '*.c' '*.h' '*.cpp' '*.ino')
+PYTEST := $(BIN)/python -m pytest
+TOOL := OMP_NUM_THREADS=1 PYTHONPATH=tests:tools $(BIN)/python
+TESTING := install .venv/.with-test
 
 .PHONY: install demo test lint clean
 
@@ -23,8 +25,8 @@ install: .venv/.installed
 demo: install
 	$(BIN)/driftlet demo
 
-test: install .venv/.with-test
-	$(BIN)/python -m pytest --numprocesses auto --dist loadfile $(TEST_FLAGS)
+test: $(TESTING)
+	$(PYTEST) --numprocesses auto --dist loadfile $(TEST_FLAGS)
 
 lint: install .venv/.with-lint
 	$(BIN)/ruff check .

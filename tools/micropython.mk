@@ -1,9 +1,10 @@
+# MicroPython's sources, its unix port, emulated boards and native modules, for the tests and benchmarks.
 MICROPYTHON_BUILD := $(CURDIR)/build/micropython
 MPY_DIR ?= $(MICROPYTHON_BUILD)/source
 MICROPYTHON ?= $(MICROPYTHON_BUILD)/unix/bin/micropython
 MICROPYTHON_PYTHON ?= $(CURDIR)/$(BIN)/python
 
-.PHONY: micropython-tools test-micropython bench-micropython
+.PHONY: micropython-tools
 
 # All that the MicroPython tests need, besides compilers, QEMU and the `test` extra. It takes -j.
 micropython-tools: $(MICROPYTHON) $(addprefix micropython-board-,cortex-m4 rv32 built-in) \
@@ -25,10 +26,7 @@ micropython-board-%: | $(MPY_DIR)
 	    BUILD=$(MICROPYTHON_BUILD)/$* \
 	    $(if $(filter built-in,$*),CPU=cortex-m4 USER_C_MODULES=$(CURDIR)/firmware/micropython,CPU=$*)
 
-test-micropython: install .venv/.with-test
-	$(MAKE) micropython-tools
-	$(BIN)/python -m pytest tests/micropython tests/firmware/test_hardware.py -k micropython
-
-bench-micropython: install .venv/.with-test
-	$(MAKE) micropython-board-cortex-m4 micropython-board-built-in
-	PYTHONPATH=tests:tools $(BIN)/python -m bench_micropython
+# The native module with learning in it.
+micropython-learning-%: | $(MPY_DIR)
+	$(MAKE) -s -C firmware/micropython MPY_DIR=$(MPY_DIR) ARCH=$* OUT=$(MICROPYTHON_BUILD)/learning-$* \
+	    PYTHON=$(MICROPYTHON_PYTHON) DRIFTLET_LEARNING=1

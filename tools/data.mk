@@ -1,3 +1,0 @@
-.PHONY: bench-readers
-bench-readers: install
-	.venv/bin/python tools/bench_readers.py

@@ -1,4 +1,0 @@
-.PHONY: test-install
-
-test-install:
-	PYTHON=$(PYTHON) tools/check-install.sh

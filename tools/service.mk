@@ -1,3 +1,0 @@
-.PHONY: bench-agent
-bench-agent: install
-	.venv/bin/python tools/bench_agent.py
