@@ -170,7 +170,8 @@ class Soak:
         self._pass(60)
 
     def _pass(self, seconds):
-        """Waits until the agent has seen the new time."""
+        """Waits until the agent has seen the new time. Events are noted first, for that may put them past keeping."""
+        self._note_events()
         self.now += seconds
         until(lambda: any(one.last_seen == self.now and one.status for one in self.store.devices.all()), "a status")
 
