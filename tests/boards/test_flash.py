@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from driftlet.cli.commands import flash as command
-from driftlet.device import Device, Readings, first_boot, toolchains, usb
+from driftlet.device import Device, Readings, toolchains, usb
 from driftlet.device.hardware import BOARDS
 from driftlet.export.sampling import plan_sampling
 from support.simulated.chips import Bmi270, Lsm9ds1, Mpu6050
@@ -50,7 +50,6 @@ def desk(tmp_path, monkeypatch, cli):
     monkeypatch.delenv("IDF_PATH", raising=False)
     monkeypatch.setattr(shutil, "which", lambda name, path=None: which(name, path=path or str(programs)))
     monkeypatch.setattr(usb.list_ports, "comports", lambda: ports)
-    monkeypatch.setattr(first_boot, "SENSOR_SECONDS", 0.3)
     monkeypatch.setattr(Device, "open", lambda name: pytest.fail(f"{name} was opened"))
 
     def install(tool):

@@ -134,9 +134,9 @@ def test_bad_options_are_explained(cli, folder, options, cause):
 
 
 def test_latency_is_measured_on_the_device(budget, rig_model):
-    readings = simulate.rig("healthy", 10, 1000).reshape(-1, 1)
-    with virtual.running(rig_model.blob(), readings, 200 * 512) as url:
-        found = budget("--board", "esp32", "--port", url, "--seconds", 2)
+    readings = simulate.rig("healthy", 10, 3000).reshape(-1, 1)
+    with virtual.running(rig_model.blob(), readings, 400 * 512) as url:
+        found = budget("--board", "esp32", "--port", url, "--seconds", 60)
     assert found["measured_windows"] > 0
     assert found["sources"]["latency"].startswith("measured")
     assert found["latency_ms"] > 0

@@ -9,7 +9,7 @@ import pytest
 from driftlet.device import Device, LinkError, Log, virtual
 from driftlet.device.transport import SerialTransport
 from driftlet.errors import DriftletError
-from support.link import kinds, readings, samples
+from support.link import kinds, readings
 from support.story import CHANGE, Story
 
 
@@ -19,12 +19,13 @@ def test_the_virtual_device_plays_its_recording_and_keeps_its_flash(story, tmp_p
     options = {"rate_hz": 500 * story.window, "flash": tmp_path / "flash", "holds": [2 * CHANGE * story.window]}
     messages = []
     with virtual.running(story.first, sensed, **options) as url, Device.open(url) as device:
-        while not any(sample.index == 2 * CHANGE - 1 for sample in samples(messages)):
-            messages += (more := device.poll(10))
-            assert more
+        deadline = device.clock() + 60
+        while device.info().windows < 2 * CHANGE:
+            messages += device.poll(0.05)
+            assert device.clock() < deadline
         device.push(story.second, 1)
         while Log(virtual.END) not in messages:
-            messages += (more := device.poll(10))
+            messages += (more := device.poll(60))
             assert more
         assert device.info().windows == 3 * CHANGE
     assert [kind for kind in kinds(messages) if kind != "escalate"] == ["drift", "deploy", "drift", "recall"]
@@ -55,7 +56,7 @@ def test_a_connection_that_is_dropped_gets_one_line():
         transport = SerialTransport(f"socket://127.0.0.1:{listener.getsockname()[1]}")
         listener.accept()[0].close()
         with pytest.raises(LinkError, match=r"^lost socket"):
-            transport.read(5)
+            transport.read(60)
 
 
 def test_a_port_is_held_exclusively_and_carries_every_byte():
@@ -65,10 +66,13 @@ def test_a_port_is_held_exclusively_and_carries_every_byte():
     with pytest.raises(LinkError, match="another program holds it"):
         SerialTransport(os.ttyname(near))
     os.write(far, bytes(range(256)))
-    assert transport.read(5) == bytes(range(256))
+    received = b""
+    while len(received) < 256 and (more := transport.read(60)):
+        received += more
+    assert received == bytes(range(256))
     os.close(far)
     with pytest.raises(LinkError, match=r"^lost"):
-        transport.read(5)
+        transport.read(60)
     os.close(near)
 
 

@@ -17,12 +17,14 @@ from driftlet.cli.monitor_view import MonitorView, story_line
 from driftlet.data import simulate
 from driftlet.device import Device
 from driftlet.device.board import Board
+from driftlet.device.learner import Learner
 from driftlet.live.news import News
 from driftlet.live.outline import outline
 from driftlet.live.watch import watch
 from driftlet.model.features import fit_features
 from driftlet.model.sections import Section
-from support.benchtop import Firmware, Sketch
+from support.benchtop import Firmware, Loopback, Sketch
+from support.lesson import ram_for
 from support.story import Story, first_model
 
 STORY = Story()
@@ -32,39 +34,46 @@ STATUS = {
 }
 
 
-def drifting():
-    return Firmware(Board(STORY.first), STORY.windows(2, 100).reshape(-1, 1), 10_000)
+def drifting(**options):
+    return Firmware(Board(STORY.first), STORY.windows(2, 100).reshape(-1, 1), 10_000, **options)
 
 
 class Watcher:
     def __init__(self, url):
         self.batches, self.heard = watch(url, 115200), []
+        self._lines = (news.to_json() for batch in self._in_time() for news in batch)
+
+    def _in_time(self):
+        deadline = time.monotonic() + 120
+        for batch in self.batches:
+            assert time.monotonic() < deadline, self.heard[-9:]
+            yield batch
 
     def until(self, **wanted):
-        deadline = time.monotonic() + 15
-        while time.monotonic() < deadline:
-            batch = [news.to_json() for news in next(self.batches)]
-            self.heard += batch
-            if found := [line for line in batch if wanted.items() <= line.items()]:
-                return found[0]
-        pytest.fail(f"no {wanted} in {self.heard[-9:]}")
+        """The next line that has these keys and values."""
+        while True:
+            self.heard.append(line := next(self._lines))
+            if wanted.items() <= line.items():
+                return line
 
     def close(self):
         self.batches.close()
 
 
 def test_piped_it_prints_json_lines_and_leaves_the_events_for_an_agent():
-    with drifting() as firmware:
-        firmware.prints = b"booting \x1b[31mnow\n"
-        command = [sys.executable, "-m", "driftlet", "monitor", "--port", firmware.url]
+    # A job in the background starts with Ctrl-C ignored.
+    program = "import signal as s, driftlet.cli as cli; s.signal(s.SIGINT, s.default_int_handler); cli.main()"
+    with Loopback(drifting(prints=b"booting \x1b[31mnow\n")) as port:
+        command = [sys.executable, "-c", program, "monitor", "--port", port.url]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
             heard = {}
             while not (heard.get("status", {}).get("drifted") and "drift" in heard):
                 line = json.loads(process.stdout.readline())
                 heard[line.get("kind", line["type"])] = line
             process.send_signal(signal.SIGINT)
+            process.stdout.read()
             assert process.wait() == 0
-        with Device.open(firmware.url) as device:
+        with Device.open(port.url) as device:
             assert "drift" in [getattr(message, "kind", "") for message in device.poll()]
     assert heard["log"]["text"] == "booting now"
     assert heard["drift"]["moved"].endswith(" Hz")
@@ -78,11 +87,11 @@ def test_piped_it_prints_json_lines_and_leaves_the_events_for_an_agent():
 def test_a_terminal_follows_the_device():
     pty = pytest.importorskip("pty")
     screen, terminal = pty.openpty()
-    with drifting() as firmware, os.fdopen(screen, "rb", buffering=0) as output:
-        command = [sys.executable, "-m", "driftlet", "monitor", "--port", firmware.url]
+    with Loopback(drifting()) as port, os.fdopen(screen, "rb", buffering=0) as output:
+        command = [sys.executable, "-m", "driftlet", "monitor", "--port", port.url]
         with subprocess.Popen(command, stdout=terminal, env=os.environ | {"TERM": "xterm"}) as process:
             os.close(terminal)
-            shown, deadline = b"", time.monotonic() + 30
+            shown, deadline = b"", time.monotonic() + 120
             while b"DRIFTED" not in shown and time.monotonic() < deadline:
                 shown += output.read(4096) if select.select([output], [], [], 1)[0] else b""
             process.kill()
@@ -90,14 +99,14 @@ def test_a_terminal_follows_the_device():
 
 
 def test_it_reconnects_and_tells_each_event_once():
-    with drifting() as firmware, contextlib.closing(Watcher(firmware.url)) as watcher:
+    with Loopback(firmware := drifting()) as port, contextlib.closing(Watcher(port.url)) as watcher:
         watcher.until(kind="drift")
-        with firmware.lock:
-            firmware.unplug()
+        with port.lock:
+            port.unplug()
         watcher.until(connected=False)
         watcher.until(type="status")
         assert sum(line.get("kind") == "drift" for line in watcher.heard) == 1
-        with firmware.lock:
+        with port.lock:
             firmware.board.reset()
         watcher.until(kind="drift", boot=2)
     assert "reset" in [line.get("kind") for line in watcher.heard]
@@ -105,17 +114,17 @@ def test_it_reconnects_and_tells_each_event_once():
 
 def test_it_gives_the_port_to_an_agent_and_takes_it_back(tmp_path):
     with (
-        drifting() as firmware,
-        contextlib.closing(Watcher(firmware.url)) as watcher,
+        Loopback(drifting()) as port,
+        contextlib.closing(Watcher(port.url)) as watcher,
         Store(tmp_path, create=True) as store,
     ):
         drift = watcher.until(kind="drift")
-        with announced(firmware.url, tmp_path):
+        with announced(port.url, tmp_path):
             watcher.until(connected=False)
-            with Device.open(firmware.url) as device:
+            with Device.open(port.url) as device:
                 name = device.info().device_id
-                store.devices.claim(name, "agent", 60)
-                store.devices.update(name, "agent", port=firmware.url, state="ok", last_seen=time.time(), status=STATUS)
+                store.devices.claim(name, "agent", 600)
+                store.devices.update(name, "agent", port=port.url, state="ok", last_seen=time.time(), status=STATUS)
                 store.events.add(name, drift["boot"], drift["sequence"], time.time(), "again", {"kind": "drift"})
                 watcher.until(type="status", index=7)
                 store.timeline.add(name, "note", "Learnt concept 1.")
@@ -133,14 +142,28 @@ def test_an_agent_that_was_killed_is_not_found(tmp_path):
     assert find_agent("COM3") is None
 
 
-def test_other_sketches_and_empty_devices_are_explained(monkeypatch):
-    monkeypatch.setattr("driftlet.live.port_feed._PATIENCE", 0.2)
-    with Sketch(["Hello"] * 1000, 50) as sketch, contextlib.closing(Watcher(sketch.url)) as watcher:
+def test_other_sketches_and_empty_devices_are_explained(plug):
+    plug(Sketch(["Hello"] * 1000, 50))
+    with contextlib.closing(Watcher("COM3")) as watcher:
         watcher.until(type="log", text="Hello")
         assert "driftlet's firmware" in watcher.until(connected=False)["text"]
-    empty = Firmware(Board(None, channels=1), STORY.windows(0, 1)[0], 100)
-    with empty, contextlib.closing(Watcher(empty.url)) as watcher:
+    plug(Firmware(Board(None, channels=1), STORY.windows(0, 1)[0], 100))
+    with contextlib.closing(Watcher("COM3")) as watcher:
         assert "has no model" in watcher.until(connected=True)["text"]
+
+
+def test_it_names_a_class_that_the_device_learns_meanwhile(plug):
+    plug(firmware := drifting())
+    learner = Learner(firmware.board, ram_for(first_model(STORY), 100))
+    with contextlib.closing(Watcher("COM3")) as watcher:
+        watcher.until(kind="drift")
+        firmware.board.gap()
+        for window in STORY.windows(2, 40):
+            firmware.board.sense(window)
+            learner.label("racing")
+        assert learner.finish() == "extended"
+        watcher.until(kind="deploy")
+        assert watcher.until(type="status", usable=True)["class"] == "racing"
 
 
 @pytest.mark.parametrize("options", [("--baud", 1200), ("--store", "nowhere"), ("--model", "nowhere")])

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from driftlet.device import Device, protocol
+from driftlet.device import Device, Readings, protocol
 from support.micropython import BUILT_IN, CORTEX_M4, MPY_DIR, RV32, module, on
 from support.story import first_model, second_model
 
@@ -53,7 +53,8 @@ def test_a_board_with_no_model_records_its_sensor(machine, cli, tmp_path):
         assert "Copying sensor.py (" in cli("micropython", "--port", url, "--sensor", sensor).output
         with Device.open(url) as device:
             device.record()
-            block = device.poll(20)[0].values
+            messages = (message for _ in range(60) for message in device.poll(1))
+            block = next(message for message in messages if isinstance(message, Readings)).values
     assert block[:, 0].tolist() == list(range(block[0, 0], block[0, 0] + len(block)))
     assert set(block[:, 1]) == {7}
 

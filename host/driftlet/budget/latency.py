@@ -1,6 +1,5 @@
 """The time that one window takes: estimated for a board, or measured on a device."""
 
-import time
 from dataclasses import dataclass
 
 import numpy as np
@@ -50,8 +49,8 @@ def measure_latency(device: Device, model: Model, board: Board, seconds: float) 
         raise DriftletError("The device does not run this model; give it to the device with `driftlet push` first.")
     device.watch(1)
     seen: list[Status] = []
-    deadline = time.monotonic() + seconds
-    while len(seen) < _ENOUGH_WINDOWS and (left := deadline - time.monotonic()) > 0:
+    deadline = device.clock() + seconds
+    while len(seen) < _ENOUGH_WINDOWS and (left := deadline - device.clock()) > 0:
         seen += [message for message in device.poll(left) if isinstance(message, Status) and message.usable]
     device.watch(0)
     if not seen:

@@ -59,6 +59,10 @@ class Device:
         """Leaves the device to its sensor, and frees the port. Acknowledges nothing."""
         self._session.close()
 
+    def clock(self) -> float:
+        """Seconds, as `poll` counts them. A simulated device keeps a time of its own."""
+        return self._session.transport.clock()
+
     def info(self) -> Info:
         self._session.insist("info")
         return self._session.info

@@ -37,8 +37,8 @@ def _connect(port: Port) -> tuple[Device, str]:
 
 def _hears_sensor(device: Device) -> bool:
     device.record()
-    deadline = time.monotonic() + SENSOR_SECONDS
-    while time.monotonic() < deadline:
+    deadline = device.clock() + SENSOR_SECONDS
+    while device.clock() < deadline:
         if any(isinstance(message, Readings) for message in device.poll(0.2)):
             return True
     return False

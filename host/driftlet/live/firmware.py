@@ -1,7 +1,6 @@
 """Readings from a device that runs driftlet's firmware."""
 
 import contextlib
-import time
 from collections import deque
 
 import numpy as np
@@ -44,12 +43,12 @@ class FirmwareSource:
         self._switch_on()
 
     def _switch_on(self) -> None:
-        self._since = time.monotonic()
+        self._since = self._device.clock()
         self._device.record()
         self._on = self._fresh = True
 
     def _switch_off(self) -> list[Block | Log]:
-        self._seconds_on += time.monotonic() - self._since
+        self._seconds_on += self._device.clock() - self._since
         self._on = False
         self._device.record(False)
         rest = self._convert(self._device.poll())
@@ -71,7 +70,7 @@ class FirmwareSource:
         messages = self._device.poll(WAIT)
         items = self._convert(messages)
         if any(isinstance(message, Readings) for message in messages):
-            self._pace.add(time.monotonic(), self._numbered, self._follows)
+            self._pace.add(self._device.clock(), self._numbered, self._follows)
             self._follows = True
         return items
 

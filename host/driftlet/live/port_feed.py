@@ -25,14 +25,14 @@ class PortFeed:
         self._device: Device | None = None
         self._model: Model | None = None
         self._crc: int | None = None
-        self._opened = time.monotonic()
+        self._opened = self._probe.clock()
 
     def read(self) -> list[News]:
         if not self._device:
             return self._listen()
         news = []
         for message in self._device.poll(_WAIT):
-            if isinstance(message, Event) and message.kind == "reset":
+            if isinstance(message, Event) and message.kind in ("reset", "deploy"):  # the device may have learnt
                 news += self._describe(self._device)
             news += self._news(message)
         return news
@@ -43,7 +43,7 @@ class PortFeed:
         if self._probe.answered:
             self._device = self._probe.device()
             return news + self._describe(self._device)
-        if time.monotonic() > self._opened + _PATIENCE:
+        if self._probe.clock() > self._opened + _PATIENCE:
             text = f"no answer from {self._url}; check that it runs driftlet's firmware, at {self._probe.baud} baud"
             news.append(News("link", None, text, {"connected": False}))
         return news

@@ -1,7 +1,6 @@
 """A port on which anything may be running."""
 
 import secrets
-import time
 
 from driftlet.device import Device, Log, protocol
 from driftlet.device.transport import SerialTransport
@@ -16,12 +15,13 @@ class Probe:
     def __init__(self, url: str, baud: int) -> None:
         self.baud, self.bytes, self.answered = baud, 0, False
         self._transport, self._decoder = SerialTransport(url, baud), protocol.Decoder()
-        self._asked = time.monotonic() - _ASK_EVERY
+        self.clock = self._transport.clock
+        self._next_asking = self.clock()
 
     def ask(self) -> None:
         """Does nothing if it has asked lately."""
-        if time.monotonic() >= self._asked + _ASK_EVERY:
-            self._asked = time.monotonic()
+        if self.clock() >= self._next_asking:
+            self._next_asking = self.clock() + _ASK_EVERY
             self._transport.write(protocol.encode(0, 0, "info"))
 
     def read(self) -> list[str]:

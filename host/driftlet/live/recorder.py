@@ -1,6 +1,5 @@
 """From a port to a folder that `train` reads."""
 
-import time
 from collections import deque
 from collections.abc import Callable
 from pathlib import Path
@@ -37,7 +36,7 @@ class Recorder:
         """What ended the recording early."""
         self.log = deque[str](maxlen=5)
         """The last lines that were not readings."""
-        self._opened = self._synced = self._ended = time.monotonic()
+        self._opened = self._synced = self._ended = self._probe.clock()
         self._began: float | None = None
         self._recent = deque[tuple[float, np.ndarray]]()
         self._low, self._high = np.array(np.inf), np.array(-np.inf)
@@ -74,7 +73,7 @@ class Recorder:
 
     def _step(self) -> None:
         self._keep(self.source.read())
-        self._ended = time.monotonic()
+        self._ended = self._probe.clock()
         if isinstance(self.source, SketchSource):
             if self._probe.answered and not self.take:
                 self.source, self._began = FirmwareSource(self._probe.device()), None
@@ -87,7 +86,7 @@ class Recorder:
             self.take.sync(self.rate_hz)
 
     def _keep(self, items: list[Block | Log]) -> None:
-        now = time.monotonic()
+        now = self._probe.clock()
         for item in items:
             if isinstance(item, Log):
                 self.log.append(item.text)

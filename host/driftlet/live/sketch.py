@@ -1,8 +1,8 @@
 """Readings from any sketch that prints them, a line each."""
 
+import contextlib
 import itertools
 import statistics
-import time
 from collections import deque
 
 import numpy as np
@@ -11,7 +11,7 @@ from driftlet.data.cadence import Cadence, find_cadence
 from driftlet.data.lines import LineParser, Reading
 from driftlet.data.source import are_named
 from driftlet.data.table import roles
-from driftlet.device import Log
+from driftlet.device import LinkError, Log
 from driftlet.live.pace import Pace
 from driftlet.live.probe import WAIT, Probe
 from driftlet.live.source import Block, Shape
@@ -40,9 +40,9 @@ class SketchSource:
         self._silence, self._broken, self._follows = 0.0, False, True
 
     def read(self) -> list[Block | Log]:
-        start = time.monotonic()
+        start = self._probe.clock()
         lines = self._probe.read()
-        now = time.monotonic()
+        now = self._probe.clock()
         # Only time spent waiting is the sketch's silence. While the host is busy, the port's buffer fills.
         self._silence += min(now - start, 2 * WAIT)
         logs = self._parse(lines, now)
@@ -112,9 +112,12 @@ class SketchSource:
 
     def stop(self, failed: bool) -> list[Block | Log]:
         """A last line that has no end may have been cut short, so it is left out."""
-        self._probe.close()
+        logs = []
+        with contextlib.closing(self._probe), contextlib.suppress(LinkError):
+            if not failed:
+                logs = self._parse(self._probe.read(), self._probe.clock())
         self._take(self._parser.finish())
-        return self._release()
+        return logs + self._release()
 
     def rate_hz(self) -> float | None:
         return self._pace.rate_hz()
