@@ -6,6 +6,8 @@ from click.testing import CliRunner
 for _threads in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
     os.environ.setdefault(_threads, "1")  # the tests run in parallel already
 
+pytest.register_assert_rewrite("support")
+
 
 def pytest_addoption(parser):
     parser.addoption("--port", metavar="URL", help="run the hardware-in-the-loop suite on the board at this port")
