@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from setuptools import find_packages, setup
+from setuptools import find_namespace_packages, setup
 from setuptools.command.build_py import build_py
 
 
@@ -20,5 +20,5 @@ setup(
     cmdclass={"build_py": BuildWithFirmware},
     options={"bdist_wheel": {"py_limited_api": "cp311"}},
     package_dir={"": "host"},
-    packages=find_packages("host"),
+    packages=find_namespace_packages("host", include=["driftlet", "driftlet.*"]),
 )
