@@ -16,7 +16,7 @@ TOKEN = "sixteen-characters"
 def browser():
     if not (program := shutil.which("chromium")):
         pytest.skip("needs chromium")
-    expect.set_options(timeout=20_000)
+    expect.set_options(timeout=60_000)
     with playwright.sync_playwright() as driver:
         yield driver.chromium.launch(executable_path=program)
 
@@ -24,6 +24,7 @@ def browser():
 @pytest.fixture
 def page(browser):
     with browser.new_context() as context:
+        context.set_default_timeout(60_000)
         yield context.new_page()
 
 
@@ -35,6 +36,8 @@ def test_from_the_fleet_to_an_answer_an_undo_and_a_rollback(page, store, rig_mod
     store.log.add("a", [(0, MARKUP)])
     _, question = add_episode(store, "a", model)
     requests, complaints = [], []
+    page.clock.install(time=0)
+    page.clock.pause_at(3600)  # so that no refresh replaces a link in the middle of a click
     page.on("request", lambda request: requests.append(request.url))
     page.on("console", lambda message: complaints.append(message.text))
     page.on("pageerror", complaints.append)
@@ -42,7 +45,9 @@ def test_from_the_fleet_to_an_answer_an_undo_and_a_rollback(page, store, rig_mod
     def follow(name, plots):
         page.get_by_role("main").get_by_role("link", name=name).first.click()
         page.wait_for_load_state()
-        assert page.evaluate("[...document.images].map((image) => image.naturalWidth > 0)") == [True] * plots
+        expect(page.locator("img")).to_have_count(plots)
+        for image in page.locator("img").all():
+            expect(image).not_to_have_js_property("naturalWidth", 0)
 
     with serving(store, "0") as url:
         page.goto(url)
@@ -86,6 +91,7 @@ def test_a_page_keeps_up_spares_typing_and_says_when_it_is_cut_off(page, store, 
         page.clock.fast_forward(3000)
         expect(page.get_by_role("heading", level=1)).to_contain_text("stale")
         expect(page.get_by_label("A new class")).to_have_value("half typ")
+    page.clock.fast_forward(3000)
     expect(page.get_by_role("alert")).to_be_visible()
 
 

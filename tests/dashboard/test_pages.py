@@ -36,7 +36,7 @@ def timeline_pages(client, path):
 def test_a_large_fleet_is_paged_with_the_pressing_devices_first(client, store):
     with store.transaction():
         for number in range(120):
-            add_device(store, f"d{number}", f"pump {number}", "drifted" if number == 77 else "ok", 60 * (number == 99))
+            add_device(store, f"d{number}", f"pump {number}", "drifted" if number == 77 else "ok", 3e5 * (number == 99))
 
     def names(query):
         return [int(number) for number in re.findall(r">pump (\d+)<", client.get(f"/?{query}").text)]
@@ -44,7 +44,7 @@ def test_a_large_fleet_is_paged_with_the_pressing_devices_first(client, store):
     assert names("") == [77, 99, *range(48)]
     assert sorted(number for page in (1, 2, 3) for number in names(f"page={page}")) == list(range(120))
     assert (names("state=stale"), names("find=PUMP 10")) == ([99], [10, *range(100, 110)])
-    assert "Last heard 60 seconds ago" in client.get("/devices/d99").text
+    assert "Last heard 3 days ago" in client.get("/devices/d99").text
 
 
 def test_paging_back_shows_each_entry_once_with_those_of_other_features(store, rig_model, tmp_path, monkeypatch):

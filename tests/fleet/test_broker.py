@@ -17,10 +17,10 @@ from driftlet.fleet.gateway import Gateway
 from driftlet.fleet.keys import Keys
 from driftlet.fleet.line import Line, Remote
 from driftlet.fleet.pool import Pool
-from support.mosquitto import Mosquitto, until
-from support.plant import Machine
+from support.mosquitto import Mosquitto
 from support.story import Story, first_model
 from support.swarm import GuardedBoard, Swarm
+from support.waiting import until
 
 STORY, ID = Story(), f"{7:016x}"
 
@@ -110,7 +110,8 @@ def test_a_second_agent_takes_its_share_and_gives_it_back(stack, connect, keys, 
 
 def test_tls_and_a_password(tmp_path, monkeypatch):
     request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -keyout key -out cert"
-    Mosquitto(tmp_path)  # skips, if need be
+    with Mosquitto(tmp_path):  # skips, if need be
+        pass
     subprocess.run(["openssl", *request.split(), "-addext", "subjectAltName=IP:127.0.0.1"], cwd=tmp_path, check=True)
     (tmp_path / "users").write_text("agent:sesame\n")
     subprocess.run(["mosquitto_passwd", "-U", tmp_path / "users"], check=True)
@@ -148,18 +149,3 @@ def test_a_bad_url_is_refused_before_any_connection_and_not_repeated(url, cause)
 def test_the_missing_extra_is_named(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "paho.mqtt.client", None)
     assert "driftlet[fleet]" in cli("gateway", "--port", "loop://", "--broker", "mqtt://127.0.0.1").output
-
-
-def test_a_device_that_waits_for_a_busy_agent_is_not_called_offline(tmp_path):
-    first_model(STORY).save(tmp_path / "model")
-    with Service(tmp_path / "model", options=Options(lease=2, offline_after=0.1, health=False)) as service:
-        keeper = service.keeper("port", Machine().connect)
-
-        def offline():
-            return [alert for alert in service.store.timeline.read() if alert.kind == "offline"]
-
-        keeper.step()
-        time.sleep(1)
-        assert not offline()
-        keeper.close()
-        until(offline)

@@ -6,14 +6,15 @@ from dataclasses import replace
 
 from driftlet.fleet.broker import Broker
 from driftlet.fleet.cover import Covers
-from support.mosquitto import Mosquitto, until
+from support.mosquitto import Mosquitto
 from support.plant import STORY, Machine, Plant
 from support.story import second_model
+from support.waiting import until
 
 
 def test_a_stand_in_is_refreshed_and_serves_only_while_the_node_is_silent(tmp_path):
     helper, node = plants = [Plant(tmp_path / "model", Machine(number), health=False) for number in (1, 2)]
-    store, heard = helper.store, queue.Queue()
+    store, heard, node.now = helper.store, queue.Queue(), helper.now
 
     def after(seconds, *alive):
         for plant in plants:

@@ -1,7 +1,6 @@
 """The right model on the right device."""
 
 import json
-import time
 from datetime import datetime
 
 import pytest
@@ -124,7 +123,7 @@ def test_rolling_back_and_saving(plant, cli, tmp_path):
     assert plant.model.blob() == STORY.first
     listed = json.loads(cli("versions", plant.folder, "--device", "pump 3", "--json").output)
     assert (listed["running"], listed["versions"][1]["crc"]) == (1, model_crc(learnt.blob()))
-    assert datetime.fromisoformat(listed["versions"][1]["time"]).timestamp() == pytest.approx(time.time(), abs=600)
+    assert datetime.fromisoformat(listed["versions"][1]["time"]).timestamp() == pytest.approx(plant.now, abs=60)
     assert "nothing came before" in cli("versions", plant.folder, "--device", "pump 3", "--rollback").output
 
 

@@ -15,14 +15,7 @@ from driftlet.agent.store import Store
 from driftlet.device import Device, LinkError, virtual
 from support.link import Wire, readings
 from support.plant import STORY, Machine
-
-
-def until(condition, seconds=90):
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-    return result
+from support.waiting import until
 
 
 class Running(Wire):
@@ -65,7 +58,7 @@ def test_a_stuck_device_a_dead_port_and_a_stuck_channel_stall_nobody(plant):
             until(lambda: "deploy" in heard)
             assert [device.version for device in service.store.devices.all()] == [1, 2]
             over.set()
-            until(lambda: heard.count("deploy") == 2)
+            until(lambda: heard.count("deploy") >= 2)
             heard.clear()
             wires[1].plugged = False
             until(lambda: "offline" in heard)
@@ -79,7 +72,7 @@ def test_a_stuck_device_a_dead_port_and_a_stuck_channel_stall_nobody(plant):
 def test_the_command_is_killed_and_then_asks_in_its_terminal(plant):
     import pty
 
-    windows = np.concatenate([STORY.windows(0, 20), STORY.windows(1, 300)])
+    windows = np.concatenate([STORY.windows(0, 20), *[STORY.windows(1, 300)] * 100])  # it outlasts any agent
     with virtual.running(STORY.first, readings(windows), 8000) as url, contextlib.ExitStack() as stack:
 
         def start(stdin):

@@ -28,9 +28,10 @@ from driftlet.fleet.broker import Broker
 from driftlet.fleet.keys import Keys
 from support import postgres
 from support.link import readings
-from support.mosquitto import Mosquitto, until
+from support.mosquitto import Mosquitto
 from support.story import CHANGE, Story, second_model
 from support.swarm import Swarm
+from support.waiting import until
 
 STORY = Story()
 MOST_OWN_MODELS = 100
@@ -94,12 +95,13 @@ class Run:
     def round(self, fault=lambda: None):
         """The fault comes when half of the devices have changed."""
         self.rounds += 1
-        start, change = time.time(), readings(STORY.windows(self.rounds % 2, CHANGE, self.rounds))
+        start = time.time()
+        conditions = [readings(STORY.windows((self.rounds + at) % 2, CHANGE, self.rounds)) for at in (0, 1)]
         for at, device in enumerate(self.swarm.boards):
             time.sleep(max(0, start + at / len(self.expected) * self.seconds - time.time()))
             if at == len(self.expected) // 2:
                 fault()
-            self.swarm.sense(device, change)
+            self.swarm.change(device, *conditions)
 
     def send_own_models(self):
         for device in list(self.expected)[:: -(-len(self.expected) // MOST_OWN_MODELS)]:

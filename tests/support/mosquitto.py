@@ -4,18 +4,9 @@ import getpass
 import shutil
 import socket
 import subprocess
-import time
+import sys
 
 import pytest
-
-
-def until(condition, seconds=60):
-    """What `condition` gives, once that is true."""
-    deadline = time.monotonic() + seconds
-    while not (found := condition()):
-        assert time.monotonic() < deadline, f"still not so after {seconds} s"
-        time.sleep(0.1)
-    return found
 
 
 class Mosquitto:
@@ -26,8 +17,12 @@ class Mosquitto:
         self._program = shutil.which("mosquitto") or shutil.which("mosquitto", path="/usr/sbin")
         if not self._program:
             pytest.skip("needs mosquitto")
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
+        self._holder = socket.socket()  # so that nothing else is given the port before a start, or between two
+        self._holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        self._holder.bind(("127.0.0.1", 0))
+        self.port = self._holder.getsockname()[1]
+        if sys.platform != "linux":  # only there may the broker bind it too
+            self._holder.close()
         self.url, self._settings = f"mqtt://127.0.0.1:{self.port}", folder / "mosquitto.conf"
         lines = [f"listener {self.port} 127.0.0.1", f"user {getpass.getuser()}", "set_tcp_nodelay true"]
         self._settings.write_text("\n".join([*lines, *(settings or ["allow_anonymous true"]), ""]))
@@ -38,6 +33,7 @@ class Mosquitto:
 
     def __exit__(self, *exception):
         self.kill()
+        self._holder.close()
 
     def start(self):
         self.process = subprocess.Popen([self._program, "-c", self._settings], stderr=subprocess.PIPE, text=True)

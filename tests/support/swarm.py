@@ -66,10 +66,14 @@ class Swarm:
                 self.boards[device].write(payload)
                 self._send(device, self.boards[device].read())
 
-    def sense(self, device, readings):
+    def change(self, device, *conditions):
+        """Plays each one's readings until one raises a drift. An update may have switched the device's concept."""
         with self._lock:
-            self.boards[device].board.sense(readings)
-            self._send(device, self.boards[device].read())
+            for readings in conditions:
+                self.boards[device].board.sense(readings)
+                self._send(device, said := self.boards[device].read())
+                if b" drift " in said:
+                    return
 
     def _send(self, device, said):
         if b" change=" in said:

@@ -59,7 +59,13 @@ def serving(store: Store, address: str = ADDRESS, token: str | None = None) -> I
         server: Any = waitress.create_server(
             create_app(store, guard, port), channels, sockets=[listener], max_request_body_size=_LARGEST_REQUEST
         )
-        thread = threading.Thread(target=server.run, name="dashboard", daemon=True)
+        stopping = threading.Event()
+
+        def run() -> None:
+            while not stopping.is_set():
+                wasyncore.loop(timeout=1, use_poll=True, map=channels, count=1)
+
+        thread = threading.Thread(target=run, name="dashboard", daemon=True)
         thread.start()
         host = socket.gethostname() if ipaddress.ip_address(bound_to).is_unspecified else host
         query = f"?{urlencode({'token': guard.token})}" if guard.token and not token else ""
@@ -67,5 +73,7 @@ def serving(store: Store, address: str = ADDRESS, token: str | None = None) -> I
             yield f"http://{f'[{host}]' if ':' in host else host}:{port}/{query}"
         finally:
             server.task_dispatcher.shutdown()
-            server.trigger.pull_trigger(lambda: wasyncore.close_all(channels))
+            stopping.set()
+            server.pull_trigger()
             thread.join()
+            wasyncore.close_all(channels)

@@ -105,14 +105,14 @@ class Database:
         finally:
             self._local.connection = None
 
-    def rows(self, query: sa.Executable) -> Sequence[sa.RowMapping]:
+    def rows(self, query: sa.Executable, /, **parameters: Any) -> Sequence[sa.RowMapping]:
         with self.transaction(writes=False) as connection:
-            return connection.execute(query).mappings().all()
+            return connection.execute(query, parameters).mappings().all()
 
-    def records(self, kind: type[Record], query: sa.Executable) -> list[Record]:
+    def records(self, kind: type[Record], query: sa.Executable, /, **parameters: Any) -> list[Record]:
         """Each row as a dataclass, from the columns that it has fields for."""
         names = [field.name for field in fields(kind)]  # type: ignore[arg-type]
-        return [kind(**{name: row[name] for name in names}) for row in self.rows(query)]
+        return [kind(**{name: row[name] for name in names}) for row in self.rows(query, **parameters)]
 
     def scalar(self, query: sa.Executable) -> Any:
         with self.transaction(writes=False) as connection:

@@ -1,6 +1,5 @@
 """Devices, and which agent owns each."""
 
-import time
 from dataclasses import dataclass
 from typing import Any
 
@@ -33,25 +32,31 @@ class DeviceRecord:
     version: int | None
     """The number of the model version that it runs; None if that is unknown."""
     owner: str | None
-    lease_until: float
+    stale: bool
+    """It is offline, or has been silent for so long that its state is out of date."""
+    owned: bool
+    """An agent is looking after it, so a request will be taken up at once."""
 
-    @property
-    def stale(self) -> bool:
-        return self.state == "offline" or time.time() - self.last_seen > STALE
 
-    @property
-    def owned(self) -> bool:
-        """An agent is looking after it, so a request will be taken up at once."""
-        return self.owner is not None and self.lease_until > time.time()
+_NOW = sa.bindparam("now", type_=sa.Double)
+_RECORDS = sa.select(
+    *(column for column in devices.c if column.name not in ("memory", "lease_until")),
+    sa.or_(devices.c.state == "offline", devices.c.last_seen + STALE < _NOW).label("stale"),
+    sa.and_(devices.c.owner.is_not(None), devices.c.lease_until > _NOW).label("owned"),
+)
+_ONE = _RECORDS.where(devices.c.id == sa.bindparam("device"))
 
 
 class Devices(Section):
+    def _records(self, query: sa.Executable, **values: Any) -> list[DeviceRecord]:
+        return self._database.records(DeviceRecord, query, now=self._database.clock(), **values)
+
     def all(self) -> list[DeviceRecord]:
-        return self._database.records(DeviceRecord, devices.select().order_by(devices.c.name))
+        return self._records(_RECORDS.order_by(devices.c.name))
 
     def get(self, device: str) -> DeviceRecord:
         """By its id."""
-        for record in self._database.records(DeviceRecord, devices.select().where(devices.c.id == device)):
+        for record in self._records(_ONE, device=device):
             return record
         raise DriftletError(f"There is no device {device!r}; `driftlet devices MODEL` lists them.")
 
@@ -68,7 +73,7 @@ class Devices(Section):
         return self.get(str(words))
 
     def silent_since(self, time: float) -> list[DeviceRecord]:
-        return self._database.records(DeviceRecord, devices.select().where(devices.c.last_seen.between(1, time)))
+        return self._records(_RECORDS.where(devices.c.last_seen.between(1, time)))
 
     def rename(self, device: str, name: str) -> None:
         if not (0 < len(name := name.strip()) <= _LONGEST_NAME and name.isprintable()):

@@ -23,7 +23,7 @@ def command(folder: Path, place: str | None, device: str | None, rename: str | N
             store.devices.rename(device := store.devices.find(device).id, rename)
         found = [store.devices.find(device)] if device else store.devices.all()
     if as_json:
-        echo_json({"devices": [asdict(one) | {"last_seen": iso(one.last_seen), "stale": one.stale} for one in found]})
+        echo_json({"devices": [asdict(one) | {"last_seen": iso(one.last_seen)} for one in found]})
         return
     for one in found:
         name = one.id if one.name == one.id else f"{one.name} ({one.id})"
