@@ -10,12 +10,15 @@ import pytest
 
 from driftlet.agent.service import Command, Webhook
 from driftlet.agent.service.alerts import RETRIES, deliver
+from driftlet.agent.service.silence import Silences
 from driftlet.agent.store import Store
 from driftlet.errors import DriftletError
 
 
 @pytest.fixture
-def hook():
+def hook(monkeypatch):
+    monkeypatch.setenv("no_proxy", "*")
+
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_POST(self):
             server.got.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
@@ -87,3 +90,20 @@ def test_channels_that_will_not_do():
     ):
         with pytest.raises(DriftletError):
             make(words)
+
+
+def test_silence_is_told_once_and_not_while_the_device_waits_for_a_busy_agent(plant):
+    silences, owner = Silences(plant.store, 60), plant.keeper.owner
+    plant.step()
+    plant.now += 100
+    silences.tell({"port"}, set())
+    plant.store.devices.renew([owner], -1)
+    silences.tell({"port"}, {owner})
+    plant.keeper.close("unplugged")
+    silences.tell({"another port"}, set())
+    Silences(plant.store, 60).tell({"port"}, set())  # an agent that has only just started
+    assert plant.told("offline") == []
+    for _ in range(2):
+        silences.tell({"port"}, set())
+    plant.step()
+    assert (["unplugged" in text for text in plant.told("offline")], len(plant.told("online"))) == ([True], 1)

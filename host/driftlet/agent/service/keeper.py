@@ -5,45 +5,22 @@ import secrets
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from driftlet.agent.health import Collector
-from driftlet.agent.labels import LabelSource
 from driftlet.agent.loop import Agent, ModelChangedError
 from driftlet.agent.policy import Policy
-from driftlet.agent.service import adoption, lineage
+from driftlet.agent.service import adoption, deploying, lineage, silence
 from driftlet.agent.service.asking import FEWEST_TO_GROUP, People
 from driftlet.agent.service.backlog import MOST_EVENTS, Backlog
 from driftlet.agent.service.journal import Restart, StoreJournal
+from driftlet.agent.service.options import Options
 from driftlet.agent.service.recorder import Recorder
 from driftlet.agent.service.vigilance import Vigilance
-from driftlet.agent.store import Request, Store, StoreError, Version
+from driftlet.agent.store import Store, StoreError
 from driftlet.device import Device, Info, LinkError, RefusedError
 from driftlet.errors import DriftletError
-from driftlet.model import Model
-
-
-@dataclass(frozen=True)
-class Options:
-    """Times are in seconds."""
-
-    labels: LabelSource | None = None
-    """Asked about windows, on each device's own thread, in place of people."""
-    budget: int | None = None
-    """The most labels that a device may ever ask for."""
-    policy: Policy | None = None
-    """By default, what suits the model's sensor."""
-    patience: float = 120
-    """For an episode's other answers, once one has come."""
-    lease: float = 10
-    """After which the devices of an agent that died may be taken over."""
-    status_period: float = 0.5
-    offline_after: float = 60
-    """Of silence, before an alert."""
-    keep_days: float = 90
-    health: bool = True
-    """Fetch each device's profiles, and check them daily."""
 
 
 class Keeper:
@@ -64,9 +41,13 @@ class Keeper:
         self._recorder: Recorder | None = None
         self._agent: Agent | None = None
         self._collector: Collector | None = None
+        self._journal: StoreJournal
+        self._info: Info
+        self._classes: list[str] = []
+        """Of a model that the agent does not know."""
         self._ready = False
         self._next_status = 0.0
-        self._vigilance = Vigilance(self._install)
+        self._vigilance = Vigilance()
 
     def step(self, timeout: float = 0) -> None:
         """Raises `DriftletError` for what went wrong. The next call tries again."""
@@ -130,9 +111,7 @@ class Keeper:
                 )
             last = store.devices.get(device_id)
             store.devices.update(device_id, self.owner, port=self.name)
-            if store.timeline.has(offline_key(device_id, last.last_seen)):
-                text = f"The device is back, on {self.name}."
-                store.timeline.add(device_id, "online", text, urgent=True, key=f"online {device_id} {last.last_seen}")
+            silence.tell_of_return(store, last, self.name)
         backlog = self._backlogs.setdefault(device_id, Backlog())
         backlog.connect(device, store.clock(), last.info, last.last_seen)
         return Recorder(store, device_id, self.owner, backlog)
@@ -148,16 +127,13 @@ class Keeper:
         """Finds out what the device runs, does what was requested, and sets the loop going."""
         self._ready = False
         self._start_loop(device, recorder)
-        requests = self._store.requests.waiting(recorder.device)
-        for request in requests:
-            self._serve(device, recorder, request)
-        if self._forget(device, recorder) or requests:
+        if deploying.serve_requests(device, recorder):
             self._start_loop(device, recorder)
         self._ready, self._next_status = True, 0
 
     def _start_loop(self, device: Device, recorder: Recorder) -> None:
         store, options, self._agent = self._store, self._options, None
-        self._info = info = self._identify(device, recorder)
+        self._info = info = recorder.identify(device)
         version = (
             None if info.source == "none" else lineage.recognise(store, self._folder, recorder.device, info.model_crc)
         )
@@ -178,12 +154,6 @@ class Keeper:
         self._agent = Agent(
             model, device, options.labels or People(journal, options.patience), policy, journal.report, journal
         )
-
-    def _identify(self, device: Device, recorder: Recorder) -> Info:
-        """Two boards may have the same boot id, and then the link notices no swap."""
-        if (info := device.info()).device_id != recorder.device:
-            raise LinkError(f"{self.name} is now device {info.device_id}, not {recorder.device}.")
-        return info
 
     def _only_watch(self, recorder: Recorder) -> None:
         info = self._info
@@ -206,7 +176,7 @@ class Keeper:
         if agent:
             self._journal.save()
             if agent.crc != self._info.model_crc:
-                self._info = self._identify(device, recorder)
+                self._info = recorder.identify(device)
         if self._info.source != "none":
             with contextlib.suppress(RefusedError):  # it has restarted with no model, as the next poll will say
                 status = device.status()
@@ -219,72 +189,3 @@ class Keeper:
             self._collector = self._collector or Collector(self._store, recorder.device, recorder.transaction)
             self._collector.tend(device, info, status.concept_id, classes, model)
         self._next_status = time.monotonic() + self._options.status_period
-
-    def _serve(self, device: Device, recorder: Recorder, request: Request) -> None:
-        """Each kind may safely be done again, should the agent die before it has said that it is done."""
-        store, result, failed = self._store, "Done.", False
-        try:
-            if request.kind == "relabel":
-                with recorder.transaction():
-                    lineage.relabel(store, request.arguments["question"])
-                result = self._forget(device, recorder) or result
-            elif request.kind == "withdraw":
-                with recorder.transaction():
-                    lineage.withdraw(store, recorder.device, request.arguments["episode"])
-                result = self._forget(device, recorder) or result
-            elif request.kind == "deploy":
-                running = store.devices.get(recorder.device).version
-                if running not in (request.arguments.get("parent", running), request.arguments["version"]):
-                    raise DriftletError("A version was not deployed: the device has taken another since it was made.")
-                result = self._install(
-                    device, recorder, store.versions.get(recorder.device, request.arguments["version"])
-                )
-            else:
-                raise DriftletError(f"This agent does not know the request {request.kind!r}; upgrade driftlet.")
-        except (StoreError, LinkError):
-            raise
-        except DriftletError as error:
-            result, failed = str(error), True
-        with recorder.transaction():
-            store.requests.finish(request.id, result, failed)
-            if failed:
-                store.timeline.add(recorder.device, "rejected", result, urgent=True)
-
-    def _forget(self, device: Device, recorder: Recorder) -> str | None:
-        """A withdrawn version does not stay, even if the device comes back to it by a rollback of its own."""
-        line = lineage.ancestry(self._store, recorder.device, self._store.devices.get(recorder.device).version)
-        if not (line and line[0].withdrawn):
-            return None
-        if not (sound := next((version for version in line if not version.withdrawn), None)):
-            raise DriftletError(
-                "No version from before that answer is kept; deploy one with `driftlet versions MODEL`."
-            )
-        return self._install(device, recorder, sound)
-
-    def _install(self, device: Device, recorder: Recorder, version: Version) -> str:
-        """An open episode goes on: only labels end one."""
-        store = self._store
-        if version.withdrawn:
-            raise DriftletError(f"Version {version.number} was not deployed: it holds an answer that was undone.")
-        with recorder.transaction():
-            running = store.devices.get(recorder.device).version
-        if (info := self._identify(device, recorder)).model_crc != version.crc or info.source == "none":
-            model, base = store.versions.model(recorder.device, version.number), None
-            if running is not None:
-                base = store.versions.model(recorder.device, running)
-            device.push(
-                model.blob(), _start_at(model, base, info.concept_id), False, base=base.blob() if base else None
-            )
-        with recorder.transaction():
-            store.versions.mark_running(recorder.device, self.owner, version.number)
-        return f"The device now runs version {version.number}."
-
-
-def _start_at(model: Model, running: Model | None, active: int) -> int:
-    """The concept that is active, if the new model has it too."""
-    same = running and running.features.pack() == model.features.pack() and active in model.resident
-    return active if same else model.resident[-1]
-
-
-def offline_key(device: str, last_seen: float) -> str:
-    return f"offline {device} {last_seen}"

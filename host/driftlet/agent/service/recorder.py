@@ -9,7 +9,7 @@ from driftlet.agent.event_text import event_record, event_sentence
 from driftlet.agent.service.backlog import Backlog
 from driftlet.agent.status import status_record
 from driftlet.agent.store import Store, TrendPoint
-from driftlet.device import Event, Info, Status
+from driftlet.device import Device, Event, Info, LinkError, Status
 from driftlet.model import Model
 
 URGENT = {"drift", "escalate", "recall", "deploy", "dismiss", "sensor-fault", "sensor-ok", "lost"}
@@ -41,6 +41,12 @@ class Recorder:
         with self.store.transaction():
             self.store.devices.update(self.device, self.owner, **changes)
             yield
+
+    def identify(self, device: Device) -> Info:
+        """Two boards may have the same boot id, and then the link notices no swap."""
+        if (info := device.info()).device_id != self.device:
+            raise LinkError(f"Device {info.device_id} has taken the place of {self.device}; check for swapped cables.")
+        return info
 
     def unheard(self) -> list[Event]:
         """The backlog's events, less those that the device sent again although they had been stored."""

@@ -13,9 +13,10 @@ from typing import Self
 
 from driftlet.agent import presence
 from driftlet.agent.health import checker
-from driftlet.agent.local_time import clock_time
 from driftlet.agent.service.alerts import Channel, alert_record, deliver
-from driftlet.agent.service.keeper import Keeper, Options, offline_key
+from driftlet.agent.service.keeper import Keeper
+from driftlet.agent.service.options import Options
+from driftlet.agent.service.silence import Silences
 from driftlet.agent.store import Alert, Store, StoreError
 from driftlet.device import Device
 from driftlet.device.transport import BAUD
@@ -60,7 +61,7 @@ class Service:
         self._stopping = threading.Event()
         self._started = time.monotonic()
         self._store_alarm = -_PRUNE_EVERY
-        self._offline: dict[str, float] = {}
+        self._silences = Silences(self.store, self.options.offline_after)
         self._spawn("torch", partial(importlib.import_module, "driftlet.train.fitting"))
         self.every(_TICK, "requests", self._dispatch)
         self.every(self.options.lease / 4, "leases", self._renew)
@@ -168,17 +169,6 @@ class Service:
         self.store.deliveries.queue([channel.name for channel in self._channels])
 
     def _renew(self) -> None:
-        store, patience = self.store, self.options.offline_after
-        store.devices.renew(self.owners(), self.options.lease)
-        if time.monotonic() - self._started < patience:
-            return
-        for device in store.devices.silent_since(store.clock() - patience):
-            if device.owned:  # its link is up, and it only waits for its turn with a busy agent
-                continue
-            if device.port in self.keepers and self._offline.get(device.id) != device.last_seen:
-                reason = device.problem or "no reason is known"
-                text = f"Nothing has been heard since {clock_time(device.last_seen)}: {reason}"
-                store.timeline.add(
-                    device.id, "offline", text, urgent=True, key=offline_key(device.id, device.last_seen)
-                )
-                self._offline[device.id] = device.last_seen
+        owners = self.owners()
+        self.store.devices.renew(owners, self.options.lease)
+        self._silences.tell(self.keepers, set(owners))

@@ -1,9 +1,9 @@
 """Keeps a device as sensitive as its vigils ask, and no more. All that it needs is in the store and the model."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 from driftlet.agent.local_time import clock_time
+from driftlet.agent.service.deploying import install
 from driftlet.agent.service.recorder import Recorder
 from driftlet.agent.store import Store, Version
 from driftlet.device import Device, RefusedError
@@ -27,8 +27,8 @@ def _twin(store: Store, running: Version, model: Model) -> Version:
 
 
 class Vigilance:
-    def __init__(self, install: Callable[[Device, Recorder, Version], object]) -> None:
-        self._install, self._last, self._pause = install, 0.0, _PERIOD
+    def __init__(self) -> None:
+        self._last, self._pause = 0.0, _PERIOD
 
     def tend(self, device: Device, recorder: Recorder, model: Model) -> bool:
         """Returns whether the device now runs another version.
@@ -52,7 +52,7 @@ class Vigilance:
             twin = _twin(store, running, wanted)
         text = f"one false alarm in {span_words(settings.quiet_windows, model.sensor)}"
         try:
-            self._install(device, recorder, twin)
+            install(device, recorder, twin)
         except RefusedError as error:
             self._pause, text = _AFTER_REFUSAL, f"It could not be set for {text}: {error}"
             store.timeline.add(recorder.device, "rejected", text, urgent=True, key=f"vigil {twin.device} {twin.number}")

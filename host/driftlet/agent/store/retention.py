@@ -6,7 +6,6 @@ from driftlet.agent.store import tables
 from driftlet.agent.store.database import Database
 from driftlet.agent.store.tables import alerts, archives, devices, episodes, requests, versions
 
-DAYS = 90
 MOST = {tables.events: 100_000, alerts: 20_000, tables.log: 5_000, tables.trend: 20_160, episodes: 1_000}
 """Rows for each device."""
 MOST_VERSIONS = 100
