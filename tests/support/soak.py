@@ -165,7 +165,6 @@ class Soak:
     def _start_agent(self):
         options = Options(keep_days=self.keep_days, status_period=0.05, offline_after=4 * HOUR)
         self.service = Service(self.folder / "model", self.store, options, [self])
-        self.service._started -= options.offline_after
         self.service.attach(self.url, lambda: Sensing(self, lambda: self.plugged))
         self._pass(60)
 
