@@ -9,6 +9,7 @@ import pytest
 import soundfile
 from scipy.io import savemat
 
+import driftlet
 from driftlet.data import Sensor, from_arrays, join, read
 from driftlet.data.resample import Resampler
 from driftlet.errors import DriftletError
@@ -117,11 +118,36 @@ def test_floats_get_headroom_and_resolution(offset, headroom, resolution):
     glitched = swing + offset
     glitched[3, 3] = 1e12
     recording = from_arrays(glitched)
-    assert recording.sensor.counts_per_unit >= resolution
+    assert (recording.sensor.counts_per_unit >= resolution, recording.sensor.trims) == (True, ())
     assert "clipped" in recording.notes[0]
     louder = from_arrays(headroom * swing + offset, like=recording.sensor)
     assert not louder.notes
     assert np.abs(louder.load().windows - (headroom * swing + offset) * recording.sensor.counts_per_unit).max() <= 0.5
+
+
+@pytest.mark.parametrize(
+    ("offsets", "sigmas", "wander"),
+    [([8_400_000], [50], 0), ([101_325], [1], 300), ([0, 1, 101_325], [0.01, 0.01, 200], 0), ([0, 0], [0.001, 90], 0)],
+    ids=["load cell", "barometer", "beside a large channel", "beside a loud one"],
+)
+def test_small_changes_survive_beside_large_values(offsets, sigmas, wander):
+    swing = np.random.default_rng(0).normal(0, sigmas, (4000, len(sigmas)))
+    level = offsets + np.linspace(0, wander, 4000)[:, None]
+    first = from_arrays(level + swing, window=100)
+    louder = from_arrays(level + 2 * swing + 100 * np.array(sigmas) * (np.array(offsets) > 1), like=first.sensor)
+    before, after = (np.diff(each.load().windows, axis=1).std(axis=(0, 1)) for each in (first, louder))
+    assert before.min() > 4
+    assert after / before == pytest.approx(2, rel=0.01)
+    assert not louder.notes
+    assert np.array_equal(from_arrays(first.load().windows, like=first.sensor).load().windows, first.load().windows)
+
+
+def test_a_change_on_a_huge_offset_is_drift_for_a_saved_model(tmp_path):
+    x = 101_325 + np.random.default_rng(0).normal(0, 0.5, (500, 64, 1))
+    x[400:, :, 0] += np.sin(np.arange(64))
+    driftlet.fit(x[:300], recipe=driftlet.Recipe(steps=20)).save(tmp_path)
+    (drift,) = driftlet.replay(driftlet.load(tmp_path), x[300:]).indexes("drift")
+    assert 100 <= drift < 130
 
 
 def test_few_missing_readings_are_mended_and_many_are_marked():

@@ -133,6 +133,22 @@ def is_sound(source: Source) -> bool:
     return bool(source.units and FULL_SCALE in source.units)
 
 
+def as_values(source: Source) -> Source:
+    """Counts as the values that they stand for, to share a scale with fractions."""
+    return scaled(source, 1 / 32768 if is_sound(source) else 1) if source.numbers == "counts" else source
+
+
+def _trimmed(source: Source, sensor: Sensor) -> Source:
+    """The model's own counts, as an array or as its device recorded them, have been trimmed already."""
+    is_counts = source.numbers == "counts" and not is_sound(source)
+    if not sensor.trims or is_counts or np.float32(source.counts_per_unit or 0) == np.float32(sensor.counts_per_unit):
+        return source
+    chunks = as_values(source).chunks
+    return replace(
+        source, numbers="real", chunks=lambda: (replace(each, values=sensor.trimmed(each.values)) for each in chunks())
+    )
+
+
 def _counts_per_value(source: Source, sensor: Sensor, wanted_by: str, is_vouched: bool) -> float:
     if sensor.counts_per_unit is not None:
         if source.numbers == "counts" and is_sound(source):
@@ -203,6 +219,7 @@ def convert(source: Source, sensor: Sensor, wanted_by: str, is_vouched: bool) ->
         return Recording(
             sensor, source.rows, lambda: (_table_batch(chunk, source.label) for chunk in source.chunks()), tuple(notes)
         )
+    source = _trimmed(source, sensor)
     gain = _counts_per_value(source, sensor, wanted_by, is_vouched)
     is_resampled = _needs_resampling(source, sensor, wanted_by)
 

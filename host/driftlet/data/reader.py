@@ -19,8 +19,8 @@ from driftlet.data.formats import open_source
 from driftlet.data.formats.arrays import array_source, in_memory
 from driftlet.data.options import Options
 from driftlet.data.plurals import listing
-from driftlet.data.recording import Recording, Sensor, join
-from driftlet.data.scaling import choose_counts_per_unit
+from driftlet.data.recording import UNTRIMMED, Recording, Sensor, join
+from driftlet.data.scaling import with_scale
 from driftlet.data.source import Source, are_named
 from driftlet.data.units import FULL_SCALE, name_key
 from driftlet.errors import DriftletError
@@ -115,7 +115,7 @@ def assemble(
         sensor = replace(sensor, counts_per_unit=1.0)
     sources = [convert.in_units(source, sensor, wanted_by) for source in sources]
     if like is None and sensor.counts_per_unit:
-        sources = [_as_values(source) for source in sources]
+        sources = [convert.as_values(source) for source in sources]
         sensor = _with_scale(sensor, sources, notes)
     parts = [convert.convert(source, sensor, wanted_by, options.get("scale") is not None) for source in sources]
     if not any(part.length for part in parts):
@@ -211,23 +211,13 @@ def _needs_scale(sources: list[Source]) -> bool:
     )
 
 
-def _as_values(source: Source) -> Source:
-    """Counts that are read together with fractions share their scale."""
-    if source.numbers != "counts":
-        return source
-    return convert.scaled(source, 1 / 32768 if convert.is_sound(source) else 1)
-
-
 def _with_scale(sensor: Sensor, sources: list[Source], notes: list[str]) -> Sensor:
     recorded = {source.counts_per_unit for source in sources}
     if len(recorded) == 1 and None not in recorded:
         return replace(sensor, counts_per_unit=recorded.pop())
     width = len(sensor.channels)
     blocks = (chunk.values.reshape(-1, width).astype(float) for source in sources for chunk in source.chunks())
-    counts_per_unit, spreads = choose_counts_per_unit(blocks)
-    if coarse := [name for name, spread in zip(sensor.channels, spreads, strict=False) if 0 < spread < 1]:
-        notes.append(
-            f"the changes in {listing(coarse)} are too small for 16 bits beside the largest values: "
-            "subtract the offset, or leave the large channels out with --channels"
-        )
-    return replace(sensor, counts_per_unit=counts_per_unit)
+    sensor = with_scale(sensor, blocks)
+    if trimmed := [name for name, trim in zip(sensor.channels, sensor.trims, strict=False) if trim != UNTRIMMED]:
+        notes.append(f"{listing(trimmed)}: changes are small beside the largest values, so each gets a zero and a gain")
+    return sensor

@@ -9,6 +9,7 @@ import numpy as np
 from driftlet.errors import DriftletError
 
 UNLABELLED = ""
+UNTRIMMED = (0.0, 1.0)
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,16 @@ class Sensor:
     """A signal's int16 counts are its values times this. None if the data came as counts."""
     unit: str | None = None
     """Of the values. Channels that differ each give theirs: "g, g, g, deg/s"."""
+    trims: tuple[tuple[float, float], ...] = ()
+    """Each channel's zero and gain, where one scale would round some channel's changes away."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "trims", tuple(map(tuple, self.trims)))  # JSON gives lists
+
+    def trimmed(self, values: np.ndarray) -> np.ndarray:
+        """(..., channels) values less their zeros and times their gains, ready for `counts_per_unit`."""
+        zeros, gains = np.array(self.trims or [UNTRIMMED]).T
+        return (values - zeros) * gains
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import FigureBase
 from matplotlib.ticker import StrMethodFormatter
 
+from driftlet.data.recording import UNTRIMMED
 from driftlet.model import Concept, Mode, Model
 from driftlet.model.features import SignalFeatures
 from driftlet.report.style import BLUE, RED, colour, label
@@ -96,7 +97,8 @@ def _most_different(medians: np.ndarray, most: int) -> np.ndarray:
 def _draw_spectra(figure: FigureBase, features: SignalFeatures, curves: Sequence[Curve], levels: np.ndarray) -> Axes:
     sensor, bands = features.sensor, len(features.bands)
     levels = levels[..., : len(sensor.channels) * bands].reshape(len(curves), 3, -1, bands)
-    levels = levels - 20 * np.log10(sensor.counts_per_unit or 1)
+    gains = np.array(sensor.trims or [UNTRIMMED])[:, 1:]
+    levels = levels - 20 * np.log10(gains * (sensor.counts_per_unit or 1))
     frequencies = (np.mean(features.bands, axis=1) - 0.5) / features.fft_size * (sensor.rate_hz or 100)
     channels = _most_different(levels[:, 1], _MOST_CHANNELS)
     panels = figure.subplots(len(channels), sharex=True, squeeze=False)[:, 0]
