@@ -9,10 +9,31 @@ import threading
 import pytest
 
 from driftlet.agent.service import Command, Webhook
-from driftlet.agent.service.alerts import RETRIES, deliver
+from driftlet.agent.service.courier import AT_ONCE, RETRIES, Courier
 from driftlet.agent.service.silence import Silences
 from driftlet.agent.store import Store
 from driftlet.errors import DriftletError
+from support.stocked import add_device
+from support.waiting import until
+
+
+def deliver(store, channel):
+    store.deliveries.subscribe([channel.name])
+    store.deliveries.queue()
+    Courier(store, channel)()
+
+
+class Held:
+    """A channel that keeps each alert waiting until it is opened."""
+
+    name = "held"
+
+    def __init__(self):
+        self.opened, self.begun = threading.Event(), []
+
+    def send(self, alert):
+        self.begun.append(alert["text"])
+        self.opened.wait()
 
 
 @pytest.fixture
@@ -40,14 +61,12 @@ def hook(monkeypatch):
 def test_alerts_wait_through_an_outage_and_a_restart(plant, hook):
     plant.drift()
     hook.status = 503
-    plant.store.deliveries.queue([hook.channel.name])
     deliver(plant.store, hook.channel)
     hook.got.clear()
     hook.status = 204
     with Store(plant.folder) as store:
         store.clock = lambda: plant.now + RETRIES[0]
         for _ in range(2):
-            store.deliveries.queue([hook.channel.name])
             deliver(store, hook.channel)
     assert [(alert["kind"], alert["device"]) for alert in hook.got] == [
         (k, plant.machine.id) for k in ("drift", "question")
@@ -59,7 +78,6 @@ def test_alerts_wait_through_an_outage_and_a_restart(plant, hook):
 def test_retries_are_bounded(plant, hook, status):
     hook.status = status
     plant.store.timeline.add(None, "test", "words", urgent=True)
-    plant.store.deliveries.queue([hook.channel.name])
     for _ in range(15):
         deliver(plant.store, hook.channel)
         plant.now += 86_400
@@ -68,13 +86,56 @@ def test_retries_are_bounded(plant, hook, status):
     assert "secret-token" not in "".join(plant.told("note"))
 
 
+def test_a_slow_channel_serves_many_devices_at_once_and_each_in_order(plant):
+    store, channel, devices = plant.store, Held(), [f"d{number}" for number in range(AT_ONCE + 4)]
+    with store.transaction():
+        for device in devices:
+            add_device(store, device)
+            for kind in ("drift", "escalate", "recall"):
+                store.timeline.add(device, kind, "", urgent=True)
+    courier = threading.Thread(target=deliver, args=(store, channel), daemon=True)
+    courier.start()
+    until(lambda: len(channel.begun) >= AT_ONCE)
+    assert sorted(channel.begun) == sorted(f"{device}: drift: " for device in devices[:AT_ONCE])
+    channel.opened.set()
+    courier.join()
+    for device in devices:
+        kinds = [text.split(": ")[1] for text in channel.begun if text.startswith(f"{device}:")]
+        assert kinds == ["drift", "escalate", "recall"]
+
+
+def test_what_a_killed_agent_was_sending_goes_first_when_its_lease_ends(plant):
+    store, channel = plant.store, Held()
+    channel.opened.set()
+    store.deliveries.subscribe([channel.name])
+    for kind in ("first", "second"):
+        store.timeline.add(None, kind, "", urgent=True)
+    store.deliveries.queue()
+    assert len(store.deliveries.take(channel.name, AT_ONCE, 10)) == 1
+    deliver(store, channel)
+    assert channel.begun == []
+    plant.now += 10
+    deliver(store, channel)
+    assert channel.begun == ["first: ", "second: "]
+
+
+def test_an_agent_with_no_channel_leaves_anothers_alerts_to_it(plant, hook):
+    plant.store.deliveries.subscribe([hook.channel.name])
+    plant.store.timeline.add(None, "test", "words", urgent=True)
+    with Store(plant.folder) as other:
+        other.clock = plant.store.clock
+        other.deliveries.subscribe([])
+        other.deliveries.queue()
+    deliver(plant.store, hook.channel)
+    assert [alert["kind"] for alert in hook.got] == ["test"]
+
+
 def test_text_reaches_a_command_as_text(plant, tmp_path):
     out, text = tmp_path / "out", 'it\'s "worn"; $(echo 1) `echo 2` %PATH% é'
     script = "import json, os, sys; both = json.load(sys.stdin)['text'], os.environ['DRIFTLET_TEXT']; "
     script += "json.dump(both, open(sys.argv[1], 'w'))"
     channel = Command(shlex.join([sys.executable, "-c", script, str(out)]))
     plant.store.timeline.add(None, "test", text, urgent=True)
-    plant.store.deliveries.queue([channel.name])
     deliver(plant.store, channel)
     assert json.loads(out.read_text()) == [f"test: {text}"] * 2
 

@@ -4,6 +4,7 @@ import pytest
 import sqlalchemy as sa
 
 from driftlet.agent.store import Part, Store, StoreError, retention, tables
+from driftlet.agent.store.timeline import Follower
 from support import postgres
 from support.plant import STORY, Plant
 
@@ -26,6 +27,15 @@ def check_upgrades(store):
         store.install(Part("extra", metadata))
 
 
+def check_that_an_overtaken_entry_is_followed(store, url):
+    follower = Follower(store)
+    with Store(url) as other, other.transaction():
+        other.timeline.add(None, "slow", "")
+        store.timeline.add(None, "quick", "")
+        assert [alert.kind for alert in follower.news()] == ["quick"]
+    assert ([alert.kind for alert in follower.news()], follower.news()) == (["slow"], [])
+
+
 def test_a_feature_adds_tables_and_upgrades_them_whole_or_not_at_all(plant):
     check_upgrades(plant.store)
 
@@ -42,8 +52,10 @@ def test_the_whole_story_on_postgresql(tmp_path):
         plant.run(1, 120)
         plant.answer(plant.waiting[-1], "fault")
         plant.store.log.add(plant.machine.id, [(plant.now, "a\0b")])
-        plant.store.deliveries.queue(["channel"])
-        assert plant.store.deliveries.take("channel", 1).alert.kind == "drift"
+        plant.store.deliveries.subscribe(["channel"])
+        plant.store.deliveries.queue()
+        assert [delivery.alert.kind for delivery in plant.store.deliveries.take("channel", 9, 1)] == ["drift"]
+        check_that_an_overtaken_entry_is_followed(plant.store, url)
         plant.store.prune(-1)
         assert plant.kinds == []
         check_upgrades(plant.store)

@@ -35,6 +35,8 @@ from support.waiting import until
 
 STORY = Story()
 MOST_OWN_MODELS = 100
+WEBHOOK_SECONDS = 0.2
+"""To answer, as a chat service might take."""
 
 
 @contextlib.contextmanager
@@ -43,13 +45,17 @@ def webhook(heard):
         def do_POST(self):
             alert = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             heard.setdefault((alert["device"], alert["kind"], alert["id"]), time.time())
+            time.sleep(WEBHOOK_SECONDS)
             self.send_response(204)
             self.end_headers()
 
         def log_message(self, *arguments):
             pass
 
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+    class Server(http.server.ThreadingHTTPServer):
+        request_queue_size = 128
+
+    with Server(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
             yield f"http://127.0.0.1:{server.server_port}/"
@@ -132,11 +138,8 @@ class Run:
         return self.delays() and self.delays("recall")
 
 
-def run(count, seconds, patience=120, lease=10, alerts=True):
-    """`seconds` is the length of a round, and `patience` the most for each wait.
-
-    An alert that the killed agent was sending comes a minute late; without `alerts`, that is not awaited.
-    """
+def run(count, seconds, patience=120, lease=10):
+    """`seconds` is the length of a round, and `patience` the most for each wait."""
     with contextlib.ExitStack() as stack:
         began, it = time.time(), Run(stack, count, seconds, patience, lease)
         store, swarm, figures = it.store, it.swarm, {"devices": count}
@@ -172,9 +175,8 @@ def run(count, seconds, patience=120, lease=10, alerts=True):
             "lost": len(raised() - stored.keys()) + (alerting - timeline).total(),
             "counted twice": (stored - Counter(raised())).total() + (timeline - alerting).total(),
         }
-        with contextlib.suppress(AssertionError):
-            it.wait(lambda: not alerts or it.delays())
-        late = [delay for at, delay in it.delays() or [] if at >= faulty]
+        it.wait(it.drained)
+        late = [delay for at, delay in it.delays() if at >= faulty]
         figures["p95 seconds to an alert, through the faults"] = p95(late)
         figures["MB of the agent that was left"] = usage(it.agents[1])[0]
         figures["MB of the broker"] = usage(it.mosquitto.process)[0]
@@ -190,7 +192,7 @@ def run(count, seconds, patience=120, lease=10, alerts=True):
 
 
 def p95(values):
-    return round(float(np.percentile(values, 95)), 2) if values else None
+    return round(float(np.percentile(values, 95)), 2)
 
 
 if __name__ == "__main__":

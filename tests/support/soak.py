@@ -258,7 +258,10 @@ class Soak:
         pages = self.store.scalar(sa.text("PRAGMA page_count")) * self.store.scalar(sa.text("PRAGMA page_size"))
         resident = int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
         files = len(list(Path("/proc/self/fd").iterdir()))
-        self.evenings.append(Evening(resident, len(gc.get_objects()), threading.active_count(), files, rows, pages))
+        count = until(
+            lambda: "alert" not in (names := [one.name for one in threading.enumerate()]) and len(names), "quiet"
+        )
+        self.evenings.append(Evening(resident, len(gc.get_objects()), count, files, rows, pages))
 
     def _count(self, table, *conditions):
         return self.store.scalar(sa.select(sa.func.count()).select_from(table).where(*conditions))

@@ -11,7 +11,8 @@ import click
 
 from driftlet.agent.local_time import clock_time
 from driftlet.agent.service.alerts import alert_record
-from driftlet.agent.store import Store, StoreError
+from driftlet.agent.store import Alert, Store, StoreError
+from driftlet.agent.store.timeline import Follower
 from driftlet.cli.asking import Dialogue
 from driftlet.cli.output import plain
 from driftlet.errors import DriftletError
@@ -24,17 +25,20 @@ class Printer:
 
     def __init__(self, store: Store, as_json: bool) -> None:
         self._store, self._as_json = store, as_json
-        self._last = max((alert.id for alert in store.timeline.read(limit=1)), default=0)
+        self._follower = Follower(store)
+        self._news: list[Alert] = []
 
     def __call__(self) -> None:
-        for alert in self._store.timeline.read(after=self._last):
-            name = alert.device and self._store.devices.get(alert.device).name
+        self._news += self._follower.news()
+        names = self._store.devices.names(alert.device for alert in self._news) if self._news else {}
+        news, self._news = self._news, []
+        for alert in news:
+            name = names.get(alert.device)
             if self._as_json:
                 click.echo(json.dumps(alert_record(alert, name)))
             else:
                 kind = click.style(f"{alert.kind:12}", bold=alert.urgent)
                 click.echo(f"{clock_time(alert.time)}  {plain(name or '')}  {kind} {plain(alert.text)}")
-            self._last = alert.id
 
 
 def converse(store: Store) -> None:

@@ -3,11 +3,10 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-import sqlalchemy as sa
 from flask import Blueprint, current_app, redirect, request, url_for
 from werkzeug import Response
 
-from driftlet.agent.store import EpisodeRecord, Store, tables
+from driftlet.agent.store import EpisodeRecord, Store
 
 ID = "int(max=9007199254740992)"
 """The converter for a row's id in a route. The database would overflow on a larger one."""
@@ -53,12 +52,6 @@ def store() -> Store:
 
 def features() -> list[Feature]:
     return current_app.config["FEATURES"]
-
-
-def device_names(ids: Iterable[str | None]) -> dict[str, str]:
-    devices = tables.devices.c
-    rows = store().rows(sa.select(devices.id, devices.name).where(devices.id.in_(set(ids))))
-    return {row["id"]: row["name"] for row in rows}
 
 
 def go_back() -> Response:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from datetime import date, datetime, time, timedelta
-from typing import Any
 
 import sqlalchemy as sa
 
@@ -85,13 +84,9 @@ class Profiles:
         with store.transaction():
             for day, part in zip(days, share_out(profile, seconds), strict=True):
                 old = store.scalar(sa.select(_days.c.profile).filter_by(device=device, day=day))
-                self._put(_days, {"device": device, "day": day}, profile=merge(old or {}, part))
+                store.put(_days, {"device": device, "day": day}, profile=merge(old or {}, part))
             unchecked = min(days[0], latest.unchecked) if (latest := self.latest(device)) else days[0]
-            self._put(_tallies, {"device": device}, time=now, scale=asdict(scale), unchecked=unchecked, **asdict(tally))
-
-    def _put(self, table: sa.Table, key: dict[str, Any], **values: Any) -> None:
-        if not self._store.change(table.update().filter_by(**key).values(**values)):
-            self._store.insert(table, **key, **values)
+            store.put(_tallies, {"device": device}, time=now, scale=asdict(scale), unchecked=unchecked, **asdict(tally))
 
     def days(self, device: str) -> dict[date, Profile]:
         return {row["day"]: row["profile"] for row in self._store.rows(_days.select().filter_by(device=device))}

@@ -1,25 +1,24 @@
-"""Telling the user: urgent entries of the timeline go to commands and webhooks, at least once."""
+"""The channels that alerts go to: commands and webhooks."""
 
 import hashlib
 import json
 import os
 import shlex
 import shutil
+import ssl
 import subprocess
 import urllib.error
 import urllib.parse
 import urllib.request
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from http.client import HTTPException
 from typing import Any, Protocol
 
 from driftlet.agent.local_time import iso
-from driftlet.agent.store import Alert, Store
+from driftlet.agent.store import Alert
 from driftlet.errors import DriftletError
 
 TIMEOUT = 30.0
-RETRIES = (5, 30, 120, 600, 1800, 3600, 7200, 14_400, 28_800)
-"""Seconds between tries. After the last, the alert stays on the timeline only."""
 
 
 class Channel(Protocol):
@@ -27,7 +26,7 @@ class Channel(Protocol):
     """The same at every start, and with no secret in it."""
 
     def send(self, record: Mapping[str, Any]) -> None:
-        """Raises `DriftletError` to have it tried again."""
+        """Raises `DriftletError` to have it tried again. Several threads call it at once, for different devices."""
 
 
 def _digest(text: str) -> str:
@@ -96,12 +95,14 @@ class Webhook:
         if not sound or not url.isascii() or not url.isprintable() or " " in url or parts.username:
             raise DriftletError("A webhook is a URL such as https://HOST/PATH, with no spaces and no user name.")
         self.name, self._url, self._timeout = f"webhook at {parts.hostname} ({_digest(url)})", url, timeout
+        secure = urllib.request.HTTPSHandler(context=ssl.create_default_context())  # too slow to make for each alert
+        self._opener = urllib.request.build_opener(_NoRedirects, secure)
 
     def send(self, record: Mapping[str, Any]) -> None:
         headers = {"Content-Type": "application/json", "User-Agent": "driftlet"}
         request = urllib.request.Request(self._url, json.dumps(record).encode(), headers)
         try:
-            urllib.request.build_opener(_NoRedirects).open(request, timeout=self._timeout).close()
+            self._opener.open(request, timeout=self._timeout).close()
         except urllib.error.HTTPError as error:
             error.close()
             raise DriftletError(f"status {error.code}") from error
@@ -120,23 +121,3 @@ def alert_record(alert: Alert, name: str | None) -> dict[str, Any]:
         "text": f"{name}: {alert.kind}: {alert.text}" if name else f"{alert.kind}: {alert.text}",
         "detail": alert.detail,
     }
-
-
-def deliver(store: Store, channel: Channel, retries: Sequence[float] = RETRIES) -> None:
-    """Sends what is due. The try is counted first, so an alert that kills the agent is given up too."""
-    while delivery := store.deliveries.take(channel.name, 2 * TIMEOUT):
-        alert = delivery.alert
-        try:
-            if delivery.attempts > len(retries):
-                raise DriftletError("the agent stopped while it was sending")
-            channel.send(alert_record(alert, alert.device and store.devices.get(alert.device).name))
-        except DriftletError as error:
-            last = delivery.attempts >= len(retries)
-            with store.transaction():
-                store.deliveries.finish(delivery.id, None if last else retries[delivery.attempts])
-                if last or not delivery.attempts:
-                    fate = "It was given up." if last else "It will be tried again."
-                    text = f"The {alert.kind} alert did not reach the {channel.name}: {error}. {fate}"
-                    store.timeline.add(alert.device, "note", text)
-        else:
-            store.deliveries.finish(delivery.id)

@@ -13,7 +13,8 @@ from typing import Self
 
 from driftlet.agent import presence
 from driftlet.agent.health import checker
-from driftlet.agent.service.alerts import Channel, alert_record, deliver
+from driftlet.agent.service.alerts import Channel, alert_record
+from driftlet.agent.service.courier import Courier
 from driftlet.agent.service.keeper import Keeper
 from driftlet.agent.service.options import Options
 from driftlet.agent.service.silence import Silences
@@ -31,6 +32,7 @@ _TICK = 0.2
 _RETRY = 1.0
 _RETRY_AFTER_BUG = 30.0
 _PRUNE_EVERY = 3600.0
+_SUBSCRIBE_EVERY = 60.0
 _FIRST_TRIES = 2.5
 """Seconds in which a monitor lets go of a port."""
 _LAST_WORDS = 5.0
@@ -62,6 +64,7 @@ class Service:
         self._started = time.monotonic()
         self._store_alarm = -_PRUNE_EVERY
         self._silences = Silences(self.store, self.options.offline_after)
+        self._next_subscription = 0.0
         self._spawn("torch", partial(importlib.import_module, "driftlet.train.fitting"))
         self.every(_TICK, "requests", self._dispatch)
         self.every(self.options.lease / 4, "leases", self._renew)
@@ -69,7 +72,7 @@ class Service:
             self.every(checker.EVERY, "health", checker.Checker(self.store))
         self.every(_PRUNE_EVERY, "retention", partial(self.store.prune, self.options.keep_days))
         for channel in channels:
-            self.every(_TICK, channel.name, partial(deliver, self.store, channel))
+            self.every(_TICK, channel.name, Courier(self.store, channel, self.options.lease, self._stopping.is_set))
 
     def __enter__(self) -> Self:
         return self
@@ -166,7 +169,10 @@ class Service:
             for keeper in list(self.keepers.values()):
                 if keeper.owner in wanted:
                     keeper.wanted.set()
-        self.store.deliveries.queue([channel.name for channel in self._channels])
+        if time.monotonic() >= self._next_subscription:
+            self.store.deliveries.subscribe([channel.name for channel in self._channels])
+            self._next_subscription = time.monotonic() + _SUBSCRIBE_EVERY
+        self.store.deliveries.queue()
 
     def _renew(self) -> None:
         owners = self.owners()

@@ -132,6 +132,12 @@ class Database:
         with self.transaction() as connection:
             return connection.scalar(self.inserter(table).returning(*table.primary_key), values)
 
+    def put(self, table: sa.Table, key: dict[str, Any], **values: Any) -> None:
+        """Changes the row with this key, or adds it."""
+        with self.transaction():
+            if not self.change(table.update().filter_by(**key).values(**values)):
+                self.insert(table, **key, **values)
+
     def install(self, part: Part, create: bool = True) -> None:
         """Makes a feature's tables, or brings them up to date. An upgrade that fails leaves them as they were."""
         self._parts[part.name] = part

@@ -1,5 +1,6 @@
 """Devices, and which agent owns each."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -71,6 +72,10 @@ class Devices(Section):
                 if words in (None, getattr(record, column)):
                     return record
         return self.get(str(words))
+
+    def names(self, ids: Iterable[str | None]) -> dict[str | None, str]:
+        query = sa.select(devices.c.id, devices.c.name).where(devices.c.id.in_(set(ids)))
+        return {row["id"]: row["name"] for row in self._database.rows(query)}
 
     def silent_since(self, time: float) -> list[DeviceRecord]:
         return self._records(_RECORDS.where(devices.c.last_seen.between(1, time)))

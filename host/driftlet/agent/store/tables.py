@@ -88,10 +88,14 @@ alerts = _table(
 deliveries = _table(
     "deliveries",
     _link("alert", "alerts", index=True),
-    *_columns(_Text, "channel", index=True),
+    *_columns(_Text, "channel"),
     *_columns(sa.Integer, "attempts", default=0),
     *_columns(sa.Double, "due"),
+    *_columns(sa.Boolean, "sending", default=False),
+    sa.Index("deliveries_by_channel", "channel", "id"),
 )
+
+channels = sa.Table("channels", metadata, sa.Column("name", _Text, primary_key=True), *_columns(sa.Double, "seen"))
 
 episodes = _table(
     "episodes",

@@ -7,9 +7,11 @@ from typing import Any, ClassVar, Generic
 import sqlalchemy as sa
 
 from driftlet.agent.store import retention, tables
-from driftlet.agent.store.database import Record, Section, matching
+from driftlet.agent.store.database import Database, Record, Section, matching
 
 LONGEST_LINE = 500
+_MOST_NEWS = 2000
+_LONGEST_TRANSACTION = 60.0
 
 
 @dataclass(frozen=True)
@@ -144,3 +146,24 @@ class Timeline(_Feed[Alert]):
             unsent=urgent,
             key=key,
         )
+
+
+class Follower:
+    """Gives each new entry of the timeline once. In PostgreSQL, an entry may appear after one with a higher id."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._last = database.scalar(sa.select(sa.func.max(tables.alerts.c.id))) or 0
+        self._gaps: dict[int, float] = {}
+        """Ids that were passed over, and until when each is looked for."""
+
+    def news(self) -> list[Alert]:
+        ids, now = tables.alerts.c.id, self._database.clock()
+        query = tables.alerts.select().where((ids > self._last) | ids.in_(self._gaps)).order_by(ids).limit(_MOST_NEWS)
+        found = self._database.records(Alert, query)
+        last = max([self._last, *(alert.id for alert in found)])
+        gaps = self._gaps | dict.fromkeys(range(self._last + 1, last)[-_MOST_NEWS:], now + _LONGEST_TRANSACTION)
+        for alert in found:
+            gaps.pop(alert.id, None)
+        self._last, self._gaps = last, {gap: until for gap, until in list(gaps.items())[-_MOST_NEWS:] if until > now}
+        return found

@@ -7,7 +7,7 @@ from flask import Blueprint, flash, redirect, render_template, request, url_for
 from werkzeug import Response
 
 from driftlet.agent.store import Answer, QuestionRecord, tables
-from driftlet.dashboard.feature import ID, Feature, Link, device_names, go_back, store
+from driftlet.dashboard.feature import ID, Feature, Link, go_back, store
 
 PAGE = 10
 _RECENT = 5
@@ -25,7 +25,7 @@ class Card:
 
 
 def cards(questions: list[QuestionRecord]) -> list[Card]:
-    names = device_names(question.device for question in questions)
+    names = store().devices.names(question.device for question in questions)
     asked = store().questions
     return [Card(one, asked.standing(one.id), names[one.device], asked.choices(one)) for one in questions]
 

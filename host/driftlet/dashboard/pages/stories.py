@@ -5,7 +5,7 @@ from werkzeug import Response
 
 from driftlet.agent.store import EpisodeRecord
 from driftlet.agent.store.stories import FACTOR, StoryRecord
-from driftlet.dashboard.feature import ID, Feature, Item, Link, device_names, go_back, store
+from driftlet.dashboard.feature import ID, Feature, Item, Link, go_back, store
 
 _DAY = 86_400
 _LEAD = 28 * _DAY
@@ -34,7 +34,9 @@ feature = Feature(blueprint, Link("Stories", "stories.every", 35), timeline_item
 def every() -> str:
     vigils = store().stories.vigils()
     items = [_item(story) for story in store().stories.read()]
-    return render_template("stories.html", items=items, vigils=vigils, names=device_names(v.device for v in vigils))
+    return render_template(
+        "stories.html", items=items, vigils=vigils, names=store().devices.names(v.device for v in vigils)
+    )
 
 
 @blueprint.get(f"/stories/<{ID}:story_id>")

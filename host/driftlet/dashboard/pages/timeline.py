@@ -11,7 +11,7 @@ from flask import Blueprint, render_template, request, url_for
 from werkzeug import Response
 
 from driftlet.agent.store import Alert, tables
-from driftlet.dashboard.feature import Feature, Item, Link, device_names, features, store
+from driftlet.dashboard.feature import Feature, Item, Link, features, store
 
 SPANS = {"hour": 3600, "day": 86_400, "week": 7 * 86_400, "3 months": 91 * 86_400}
 PAGE = 100
@@ -59,7 +59,7 @@ def entries(device_id: str | None) -> str:
         "timeline.html",
         device=device_id and store().devices.get(device_id),
         items=items,
-        names=None if device_id else device_names(item.device for item in items),
+        names=None if device_id else store().devices.names(item.device for item in items),
         older=older and url_for(".entries", device_id=device_id, **older),
     )
 
