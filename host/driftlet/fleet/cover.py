@@ -157,7 +157,7 @@ def _predict(cover: _Cover, payload: bytes) -> dict[str, Any]:
     except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError):
         return answer | {"error": f'Send JSON whose "window" is {" by ".join(map(str, shape))} numbers.'}
     if sensor.kind == "signal":
-        values = np.rint(values * (sensor.counts_per_unit or 1)).clip(-32768, 32767).astype(np.int16)
+        values = np.rint(sensor.trimmed(values) * (sensor.counts_per_unit or 1)).clip(-32768, 32767).astype(np.int16)
     rows, faults = cover.silent.features.extract(values.reshape(1, *shape))
     if np.any(faults):
         return answer | {"error": "The sensor looks stuck or saturated."}
