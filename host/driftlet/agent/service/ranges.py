@@ -18,6 +18,8 @@ _START = {"start", "from", "begin", "began", "started", "since", "von", "beginn"
 _END = {"end", "to", "stop", "until", "till", "ended", "finish", "bis", "ende"}
 _LABEL = {"label", "class", "answer", "state", "condition"}
 _DEVICE = {"device", "machine"}
+_NUMBER = {"id", "no", "nr", "number", "name"}
+"""A column of numbers headed "machine no" names devices, and one headed "machine speed" does not."""
 _DAY = 86_400
 
 
@@ -58,6 +60,9 @@ def _time_columns(path: object, table: Table) -> tuple[Times, Times]:
     columns = counted | {name: times for name, times in table.times.items() if times.is_date}
     names = list(columns)
     start, end = _named(names, _START), _named(names, _END)
+    clock = _named([name for name, times in table.times.items() if not times.is_date], _END)
+    if clock and len(names) == 1 and not (starts := columns[names[0]]).is_utc:  # a date, and two times of day
+        return starts, Times(starts.seconds + (table.times[clock].seconds - starts.seconds) % _DAY, True, False)
     if not (start or end) and len(names) == 2:
         start, end = names
     if start and not end and not _named([*table.text, *table.numbers, *table.times], _END):
@@ -75,15 +80,24 @@ def read_ranges(path: str | os.PathLike[str], **options: Unpack[Options]) -> lis
     options["time_column"] = "none"
     table = read_table(path, **options)
     starts, ends = _time_columns(path, table)
-    device = _named(list(table.text), _DEVICE)
-    others = [name for name in table.text if name != device]
-    if not (label := table.label_column or _named(others, _LABEL) or (len(others) == 1 and others[0])):
-        raise DriftletError(f"{path} has no column of labels; head it with the word label.")
-    whole_days = not any(np.nansum(times.seconds % _DAY) for times in (starts, ends))
-    devices = table.text[device] if device else [""] * len(table.lines)
-    rows = zip(
-        _seconds(starts), _seconds(ends, _DAY * whole_days), table.text[label], devices, table.lines, strict=True
+    names = [*table.text, *table.numbers]
+    label = table.label_column or _named(names, _LABEL)
+    others = [name for name in names if name != label]
+    device = _named(
+        [name for name in others if name in table.text or set(words_of(name)) <= _DEVICE | _NUMBER], _DEVICE
     )
+    others = [name for name in table.text if name != device]
+    if not (label := label or (others[0] if len(others) == 1 else None)):
+        raise DriftletError(f"{path} has no column of labels; head it with the word label.")
+
+    def written(name: str) -> np.ndarray:
+        """Machines and classes are often numbered, and only a table's label column keeps a number's spelling."""
+        options["label_column"] = name
+        return (table if name in table.text else read_table(path, **options)).text[name]
+
+    whole_days = not any(np.nansum(times.seconds % _DAY) for times in (starts, ends))
+    devices = written(device) if device else [""] * len(table.lines)
+    rows = zip(_seconds(starts), _seconds(ends, _DAY * whole_days), written(label), devices, table.lines, strict=True)
     ranges = []
     for start, end, words, name, line in rows:
         if words and (np.isnan(start) or end < start):
