@@ -4,6 +4,7 @@ import shlex
 import sys
 import time
 from datetime import UTC, datetime, timedelta, timezone
+from types import SimpleNamespace
 
 import pytest
 
@@ -33,6 +34,8 @@ def _an_hour_east(monkeypatch):
         "label,End time,Start time\nworn,2027-03-14T09:30:00Z,2027-03-14T08:30:00Z\n",
         "start\tend\tlabel\n3/14/2027 9:30 AM\t3/14/2027 10:30 AM\tworn\n",
         "start,end,label\n46460.3958333333333,46460.4375,worn\n",
+        "date,start,end,label\n2027-03-14,09:30,10:30,worn\n",
+        "start,end,Machine state\n2027-03-14 09:30,2027-03-14 10:30,worn\n",
         f"start,end,label\n{START:.0f},{START + 3600:.0f},worn\n",
     ],
 )
@@ -56,6 +59,13 @@ def test_ranges_that_will_not_do(tmp_path, text, cause):
     (path := tmp_path / "log.csv").write_text(text)
     with pytest.raises(DriftletError, match=cause):
         read_ranges(path)
+
+
+def test_numbered_machines_and_classes_keep_their_spelling(tmp_path):
+    rows = "".join(f"2027-03-14,23:00,01:00,{at},{at:016},3000\n" for at in (1, 2, 3))
+    (path := tmp_path / "log.csv").write_text(f"date,from,to,state,machine,machine speed\n{rows}")
+    found = [(span.end - span.start, span.words, span.device) for span in read_ranges(path)]
+    assert found == [(7200, str(at), f"{at:016}") for at in (1, 2, 3)]
 
 
 def write(path, *rows, heading="start,end,label"):
@@ -109,3 +119,13 @@ def test_a_command_answers_when_it_knows(plant, tmp_path):
     ask()
     answer = plant.store.questions.standing(question.id)
     assert (answer.label, answer.source) == ("healthy", "command")
+
+
+def test_every_question_of_a_fleet_is_offered_and_counted(plant, cli):
+    (question,), asked = plant.drift(), []
+    with plant.store.transaction():
+        for _ in range(1100):
+            plant.store.questions.add(**{k: v for k, v in vars(question).items() if k not in ("id", "asked", "state")})
+    CommandAnswers(plant.store, SimpleNamespace(run=lambda record: asked.append(record["id"]) or ""))()
+    assert asked == list(range(1, 1102))
+    assert "1,101 questions" in cli("label", plant.folder, "--list").output

@@ -12,8 +12,7 @@ from driftlet.errors import DriftletError
 _LETTERS = {"n": "normal", "f": "fault", "s": "skip"}
 
 
-def heading(store: Store, question: QuestionRecord) -> str:
-    name = store.devices.get(question.device).name
+def heading(question: QuestionRecord, name: str) -> str:
     return plain(f"Question {question.id}, device {name}: {question.sentence}")
 
 
@@ -27,11 +26,11 @@ class Dialogue:
 
     def ask_next(self) -> bool:
         """Returns False if no question waits."""
-        waiting = self._store.questions.read(self._device, state="waiting")
-        if not (question := next((question for question in waiting if question.id not in self._put_off), None)):
+        if not (waiting := self._store.questions.waiting(self._device).keys() - self._put_off):
             return False
-        classes = self._store.questions.choices(question)
-        click.echo(f"\n{click.style(heading(self._store, question), bold=True)}\nWhat was the machine doing?")
+        question = self._store.questions.get(min(waiting))
+        classes, name = self._store.questions.choices(question), self._store.devices.get(question.device).name
+        click.echo(f"\n{click.style(heading(question, name), bold=True)}\nWhat was the machine doing?")
         choices = [*enumerate(classes, 1), ("n", f"this is normal now (learnt as {question.normal})")]
         choices += [("f", "a real fault: keep alarming"), ("s", "I don't know")]
         for key, words in choices:

@@ -1,9 +1,10 @@
 """Answers that nobody types at a prompt: from a file of time ranges, or from the user's command."""
 
 import logging
+import math
 import time
-from collections.abc import Sequence
-from dataclasses import asdict
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,6 @@ _WORDS = {
 }
 _COVERED = 0.5
 _AGREED = 0.9
-_EVERY = 10_000
 _LONGEST_PAUSE = 3600
 
 
@@ -40,16 +40,20 @@ def understand(words: str, classes: Sequence[str]) -> tuple[str, str]:
     return "class", words
 
 
-def question_record(store: Store, question: QuestionRecord) -> dict[str, Any]:
+def question_records(store: Store, questions: Sequence[QuestionRecord]) -> list[dict[str, Any]]:
     """For JSON."""
-    answer = store.questions.standing(question.id)
-    return asdict(question) | {
-        "name": store.devices.get(question.device).name,
-        **{name: iso(getattr(question, name)) for name in ("asked", "start", "end")},
-        "spans": [[iso(start), iso(end)] for start, end in question.spans],
-        "answer": answer
-        and {"kind": answer.kind, "label": answer.label, "source": answer.source, "time": iso(answer.time)},
+    names = store.devices.names(question.device for question in questions)
+    answers = {
+        number: {"kind": answer.kind, "label": answer.label, "source": answer.source, "time": iso(answer.time)}
+        for number, answer in store.questions.standings(questions).items()
     }
+    return [
+        vars(question)
+        | {name: iso(getattr(question, name)) for name in ("asked", "start", "end")}
+        | {"spans": [[iso(start), iso(end)] for start, end in question.spans]}
+        | {"name": names[question.device], "answer": answers.get(question.id)}
+        for question in questions
+    ]
 
 
 def _offer(store: Store, question: QuestionRecord, kind: str, label: str, source: str) -> bool:
@@ -66,10 +70,8 @@ def _offer(store: Store, question: QuestionRecord, kind: str, label: str, source
         return True
 
 
-def _verdict(store: Store, question: QuestionRecord, ranges: Sequence[Range]) -> tuple[str, str] | str | None:
-    """The answer of the ranges that cover a stretch; or why they give none; or None if none comes near."""
-    if not (near := [span for span in ranges if span.start <= question.end and question.start <= span.end]):
-        return None
+def _verdict(store: Store, question: QuestionRecord, near: Sequence[Range]) -> tuple[str, str] | str | None:
+    """The answer of the ranges that overlap a stretch; or why they give none; or None if they cover no window."""
     times = np.array([sample.time for sample in store.episodes.samples(question.episode, question.id)])
     times = times[times <= question.end]
     covers: dict[tuple[str, str], np.ndarray] = {}
@@ -88,28 +90,32 @@ def _verdict(store: Store, question: QuestionRecord, ranges: Sequence[Range]) ->
 
 
 def answer_from_ranges(
-    store: Store, ranges: Sequence[Range], device: DeviceRecord | None = None, after: int = 0
+    store: Store, ranges: Sequence[Range], questions: Iterable[QuestionRecord], device: DeviceRecord | None = None
 ) -> tuple[list[int], list[str]]:
-    """Answers the questions, of one device or of all, past the id `after`. Returns them, and notes on what was left."""
-    devices, answered, notes = {record.id: record for record in store.devices.all()}, [], []
-    names = {
-        key: {name.casefold() for name in (record.id, record.name, record.port)} for key, record in devices.items()
-    }
+    """Returns the questions that got an answer, and notes on what was left. `device` is that of ranges with none."""
+    questions, devices, answered = list(questions), store.devices.all(), []
+    names = {record.id: {name.casefold() for name in ("", record.id, record.name, record.port)} for record in devices}
     if not device and len(devices) > 1 and (bare := next((span for span in ranges if not span.device), None)):
         raise DriftletError(f"There are {len(devices)} devices, and line {bare.line} names none; add a column device.")
     known = set().union({""}, *names.values())
+    unknown = {span.device for span in ranges if span.device.casefold() not in known}
+    notes = [f"There is no device {name!r}." for name in sorted(unknown)]
     notes += [
-        f"There is no device {name!r}."
-        for name in sorted({s.device for s in ranges if s.device.casefold() not in known})
+        f"Line {span.line} has no end that can be read, so it is passed over."
+        for span in ranges
+        if math.isnan(span.end)
     ]
-    notes += [
-        f"Line {span.line} has no end that can be read, so it is passed over." for span in ranges if np.isnan(span.end)
-    ]
-    for question in store.questions.read(device.id if device else None, limit=_EVERY):
-        if question.id <= after or question.state == "settled" or question.device not in names:
+    places = defaultdict(list)
+    for at, span in enumerate(ranges):
+        places[span.device.casefold()].append(at)
+    own = {key: np.array(sorted(at for name in each for at in places[name]), int) for key, each in names.items()}
+    starts, ends = np.array([(span.start, span.end) for span in ranges]).reshape(-1, 2).T
+    for question in questions:
+        mine = own[question.device]
+        near = mine[(starts[mine] <= question.end) & (question.start <= ends[mine])]
+        if question.state == "settled" or not len(near):
             continue
-        own = [span for span in ranges if not span.device or span.device.casefold() in names[question.device]]
-        verdict = _verdict(store, question, own)
+        verdict = _verdict(store, question, [ranges[at] for at in near])
         try:
             if isinstance(verdict, tuple) and _offer(store, question, *verdict, "file"):
                 answered.append(question.id)
@@ -130,7 +136,7 @@ class FileAnswers:
         self._seen = self._stamp()
         self._read: tuple[int, int] | None = None
         self._ranges: list[Range] = []
-        self._waiting: list[QuestionRecord] | None = None
+        self._waiting: dict[int, int] | None = None
         self._notes: set[str] = set()
 
     def _stamp(self) -> tuple[int, int] | None:
@@ -147,12 +153,17 @@ class FileAnswers:
         if self._seen != self._read:
             self._ranges = read_ranges(self._path, **self._reading)
             self._read, self._waiting = self._seen, None
-        if (waiting := self._store.questions.read(state="waiting")) != self._waiting:
-            after = 0 if self._waiting is None else min((question.id - 1 for question in waiting), default=2**62)
-            notes = set(answer_from_ranges(self._store, self._ranges, after=after)[1])
-            for note in sorted(notes - self._notes):
-                logging.getLogger("driftlet.agent").warning("%s: %s", self._path, note)
-            self._waiting, self._notes = waiting, notes
+        questions, tried = self._store.questions, self._waiting
+        if (waiting := questions.waiting()) == tried:
+            return
+        if tried is None:
+            due = questions.read()
+        else:
+            due = [questions.get(number) for number, windows in waiting.items() if tried.get(number) != windows]
+        notes = set(answer_from_ranges(self._store, self._ranges, due)[1])
+        for note in sorted(notes - self._notes):
+            logging.getLogger("driftlet.agent").warning("%s: %s", self._path, note)
+        self._waiting, self._notes = waiting, notes if tried is None else notes | self._notes
 
 
 class CommandAnswers:
@@ -164,14 +175,13 @@ class CommandAnswers:
         """When to ask again, and the pause after that."""
 
     def __call__(self) -> None:
-        waiting = self._store.questions.read(state="waiting")
-        self._next = {question.id: self._next.get(question.id, (0, self._pause)) for question in waiting}
-        for question in waiting:
-            due, pause = self._next[question.id]
-            if due > time.monotonic():
+        waiting = self._store.questions.waiting()
+        self._next = {number: self._next.get(number, (0, self._pause)) for number in waiting}
+        for number, (due, pause) in self._next.items():
+            if due > time.monotonic() or (question := self._store.questions.get(number)).state != "waiting":
                 continue
-            self._next[question.id] = time.monotonic() + pause, min(2 * pause, _LONGEST_PAUSE)
-            record = question_record(self._store, question)
+            self._next[number] = time.monotonic() + pause, min(2 * pause, _LONGEST_PAUSE)
+            (record,) = question_records(self._store, [question])
             try:
                 if words := self._command.run(record).strip():
                     if "\n" in words:

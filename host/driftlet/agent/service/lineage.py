@@ -39,7 +39,7 @@ def recognise(store: Store, folder: Path, device: str, crc: int) -> Version | No
     if file := _in_folder(folder, crc):
         model = _loaded(file, file.stat().st_mtime_ns)
         reason = f"version {file.stem.lstrip('0')} of {folder.resolve().name}"
-    elif other := next((version for version in store.versions.with_crc(crc) if not version.withdrawn), None):
+    elif other := store.versions.with_crc(crc):
         model = store.versions.model(other.device, other.number)
         reason = f"version {other.number} of device {store.devices.get(other.device).name}"
     else:

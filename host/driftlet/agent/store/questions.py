@@ -1,5 +1,6 @@
 """Questions for people, and their answers."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -75,11 +76,22 @@ class QuestionRecord:
 
 class Questions(Section):
     def read(
-        self, device: str | None = None, *, state: str | None = None, episode: int | None = None, limit: int = 200
+        self,
+        device: str | None = None,
+        *,
+        state: str | None = None,
+        episode: int | None = None,
+        limit: int | None = None,
     ) -> list[QuestionRecord]:
-        """The latest ones, oldest first."""
+        """All, or the latest `limit`; oldest first."""
         query = matching(questions, device=device, state=state, episode=episode)
         return self._database.records(QuestionRecord, query.order_by(questions.c.id.desc()).limit(limit))[::-1]
+
+    def waiting(self, device: str | None = None) -> dict[int, int]:
+        """The windows of each question that waits, by its id, oldest first. It is cheap enough to poll."""
+        query = matching(questions, device=device, state="waiting").order_by(questions.c.id)
+        rows = self._database.rows(query.with_only_columns(questions.c.id, questions.c.windows))
+        return {row["id"]: row["windows"] for row in rows}
 
     def get(self, question: int) -> QuestionRecord:
         if 0 <= question < 2**63 and (
@@ -95,6 +107,13 @@ class Questions(Section):
     def standing(self, question: int) -> Answer | None:
         """The answer that holds."""
         return next((answer for answer in self.history(question) if answer.undone is None), None)
+
+    def standings(self, asked: Iterable[QuestionRecord]) -> dict[int, Answer]:
+        """The answers that hold, by the id of each of these questions that has one."""
+        ids = {question.id for question in asked}
+        span = answers.c.question.between(min(ids, default=0), max(ids, default=0))  # a list of ids has a limit
+        found = self._database.records(Answer, answers.select().where(span, answers.c.undone.is_(None)))
+        return {answer.question: answer for answer in found if answer.question in ids}
 
     def add(self, **values: Any) -> int:
         return self._database.insert(questions, asked=self._database.clock(), state="waiting", **values)

@@ -51,6 +51,9 @@ def _packed(model: "Model") -> bytes:
     return model.to_bytes()
 
 
+_ONE = versions.select().filter_by(device=sa.bindparam("device"), number=sa.bindparam("number"))
+
+
 class Versions(Section):
     def read(self, device: str) -> list[Version]:
         """Oldest first."""
@@ -60,14 +63,14 @@ class Versions(Section):
         """By default, the one that the device runs."""
         if number is None and (number := Devices(self._database).get(device).version) is None:
             raise DriftletError(f"Device {device} runs no model that the agent knows; name a version.")
-        for version in self.read(device):
-            if version.number == number:
-                return version
+        if 0 <= number < 2**31 and (found := self._database.records(Version, _ONE, device=device, number=number)):
+            return found[0]
         raise DriftletError(f"Device {device} has no version {number}; `driftlet versions MODEL` lists them.")
 
-    def with_crc(self, crc: int) -> list[Version]:
-        """Of any device, newest first."""
-        return self._database.records(Version, matching(versions, crc=crc).order_by(versions.c.id.desc()))
+    def with_crc(self, crc: int) -> Version | None:
+        """The newest of any device that is not withdrawn."""
+        query = matching(versions, crc=crc, withdrawn=False).order_by(versions.c.id.desc()).limit(1)
+        return next(iter(self._database.records(Version, query)), None)
 
     def model(self, device: str, number: int | None = None) -> "Model":
         """By default, the one that the device runs."""

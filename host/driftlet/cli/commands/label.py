@@ -42,7 +42,7 @@ def command(
     """
     import contextlib
 
-    from driftlet.agent.service.answerers import answer_from_ranges, question_record, understand
+    from driftlet.agent.service.answerers import answer_from_ranges, question_records, understand
     from driftlet.agent.service.ranges import read_ranges
     from driftlet.agent.store import Store
     from driftlet.cli.asking import Dialogue, heading
@@ -69,22 +69,24 @@ def command(
             store.questions.answer(shown[0].id, kind, label, source="terminal")
         elif labels:
             ranges = read_ranges(labels, **reading)
-            answered, notes = answer_from_ranges(store, ranges, chosen)
+            answered, notes = answer_from_ranges(store, ranges, store.questions.read(only), chosen)
             echo_notes([f"{counted(len(ranges), 'range')} answered {counted(len(answered), 'question')}.", *notes])
             shown = [store.questions.get(question) for question in answered]
         elif not shown and (listing or everything or as_json):
-            shown = store.questions.read(only, state=None if everything else "waiting", limit=1000)
+            shown = store.questions.read(only, state=None if everything else "waiting")
         elif not shown:
             dialogue = Dialogue(store, input, only)
             with contextlib.suppress(EOFError):
                 while dialogue.ask_next():
                     pass
-        shown = [store.questions.get(question.id) for question in shown]
+        if number is not None:
+            shown = [store.questions.get(number)]
         if as_json:
-            echo_json({"questions": [question_record(store, question) for question in shown]})
+            echo_json({"questions": question_records(store, shown)})
             return
+        names, answers = store.devices.names(one.device for one in shown), store.questions.standings(shown)
         for question in shown:
-            answer = store.questions.standing(question.id)
-            click.echo(f"{heading(store, question)}\n    {plain(answer.words) if answer else question.state}")
-        waiting = store.questions.read(only, state="waiting", limit=1000)
+            outcome = plain(answers[question.id].words) if question.id in answers else question.state
+            click.echo(f"{heading(question, names[question.device])}\n    {outcome}")
+        waiting = store.questions.waiting(only)
         click.echo(f"Waiting for an answer: {counted(len(waiting), 'question')}.")
