@@ -4,9 +4,11 @@ import json
 from datetime import datetime
 
 import pytest
+import sqlalchemy as sa
 
 from driftlet.device.protocol import model_crc
 from driftlet.errors import DriftletError
+from driftlet.fleet.rollout import Rollouts
 from driftlet.model import Model
 from support.plant import SECONDS, STORY, Machine, Plant
 from support.story import second_model
@@ -140,3 +142,25 @@ def test_a_reset_ends_the_episode_and_keeps_its_question(plant):
     assert plant.kinds == ["drift", "reset"]
     assert [episode.outcome for episode in plant.store.episodes.read()] == ["reset"]
     assert plant.waiting == [question]
+
+
+def test_a_retired_device_is_forgotten_with_every_record_of_it(plant, cli):
+    plant.answer(*plant.drift(), "normal")
+    other, store = Plant(plant.folder, Machine(2)), plant.store
+    other.step()
+    other.store.close()
+    Rollouts(store, list)()
+    store.stories.keep_vigil(store.stories.add("wear", 0, 1, ["belt"], []), plant.machine.id, plant.now + 60)
+
+    def tables_with_it():
+        (metadata := sa.MetaData()).reflect(store.engine)
+        linked = (table for table in metadata.tables.values() if "device" in table.c)
+        return {table.name for table in linked if store.rows(table.select().filter_by(device=plant.machine.id))}
+
+    forget = "devices", plant.folder, "--device", plant.machine.id, "--forget"
+    assert "is looking after" in cli(*forget, "--yes").output
+    plant.keeper.close()
+    assert cli(*forget, input="\n").exit_code == 1
+    assert tables_with_it() >= {"events", "versions", "health_days", "fleet_offers", "vigils"}
+    assert cli(*forget, input="y\n").exit_code == 0
+    assert (tables_with_it(), store.devices.find().id) == (set(), other.machine.id)

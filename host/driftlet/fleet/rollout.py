@@ -12,6 +12,7 @@ from driftlet.agent.policy import Policy
 from driftlet.agent.service import lineage
 from driftlet.agent.service.asking import FEWEST_TO_GROUP
 from driftlet.agent.store import DeviceRecord, EpisodeRecord, Part, Store, StoreError, tables
+from driftlet.agent.store.database import Database
 from driftlet.device import Info
 from driftlet.errors import DriftletError
 from driftlet.fleet.offer import graft
@@ -31,7 +32,7 @@ _offers = sa.Table(
     _metadata,
     sa.Column("id", sa.Integer, primary_key=True),
     sa.Column("kind", sa.BigInteger, nullable=False),
-    sa.Column("device", sa.Text, nullable=False),
+    tables.device_column(),
     sa.Column("version", sa.Integer, nullable=False),
     sa.Column("concept", sa.Integer, nullable=False),
     sa.Column("state", sa.Text, nullable=False),  # new, proven, halted or withdrawn
@@ -41,12 +42,19 @@ _trials = sa.Table(
     "fleet_trials",
     _metadata,
     sa.Column("id", sa.Integer, primary_key=True),
-    sa.Column("offer", sa.ForeignKey(_offers.c.id), nullable=False, index=True),
-    sa.Column("device", sa.Text, nullable=False),
+    sa.Column("offer", sa.ForeignKey(_offers.c.id, ondelete="CASCADE"), nullable=False, index=True),
+    tables.device_column(),
     *(sa.Column(name, sa.BigInteger, nullable=False) for name in ("episode", "crc", "concept", "request")),
     *(sa.Column(name, sa.BigInteger) for name in ("boot", "start")),
     sa.Column("state", sa.Text, nullable=False, index=True),  # running, passed, failed or unused
 )
+_KEPT = sa.exists().where(tables.versions.c.device == _offers.c.device, tables.versions.c.number == _offers.c.version)
+
+
+def _prune(database: Database, _: float) -> None:
+    """An offer goes with the version that it was made from."""
+    running = sa.exists().where(_trials.c.offer == _offers.c.id, _trials.c.state == "running")
+    database.change(_offers.delete().where(~_KEPT, ~running))
 
 
 @dataclass(frozen=True)
@@ -69,7 +77,7 @@ class Rollouts:
     def __init__(self, store: Store, owners: Callable[[], Collection[str]]) -> None:
         self._store, self._owners = store, owners
         self._looked: dict[tuple[int, int], float] = {}
-        store.install(Part("rollouts", _metadata))
+        store.install(Part("rollouts", _metadata, prune=_prune))
 
     def __call__(self) -> None:
         store = self._store
@@ -124,11 +132,8 @@ class Rollouts:
         store, trials = self._store, _trials.c
         had = sa.exists().where(trials.offer == _offers.c.id, trials.device == record.id)
         had = had.where(sa.or_(trials.state != "unused", trials.episode == episode.id))
-        kept = sa.exists().where(
-            tables.versions.c.device == _offers.c.device, tables.versions.c.number == _offers.c.version
-        )
         query = _offers.select().where(
-            _offers.c.state.in_(["new", "proven"]), _offers.c.device != record.id, ~had, kept
+            _offers.c.state.in_(["new", "proven"]), _offers.c.device != record.id, ~had, _KEPT
         )
         offers = store.rows(query.filter_by(kind=self._kind(record.id, record.version)).order_by(_offers.c.id))
         offers = [

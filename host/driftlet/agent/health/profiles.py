@@ -6,7 +6,7 @@ from datetime import date, datetime, time, timedelta
 
 import sqlalchemy as sa
 
-from driftlet.agent.store import Part, Store
+from driftlet.agent.store import Part, Store, tables
 from driftlet.agent.store.database import Database
 from driftlet.device.profile import Tally
 from driftlet.health.devices import Profile, Scale, merge, share_out
@@ -18,7 +18,7 @@ _metadata = sa.MetaData()
 _tallies = sa.Table(
     "health_tallies",
     _metadata,
-    sa.Column("device", sa.Text, primary_key=True),
+    tables.device_column(primary_key=True),
     sa.Column("time", sa.Double, nullable=False),
     sa.Column("boot", sa.BigInteger, nullable=False),
     sa.Column("data", sa.LargeBinary, nullable=False),
@@ -28,7 +28,7 @@ _tallies = sa.Table(
 _days = sa.Table(
     "health_days",
     _metadata,
-    sa.Column("device", sa.Text, primary_key=True),
+    tables.device_column(primary_key=True),
     sa.Column("day", sa.Date, primary_key=True),
     sa.Column("profile", sa.JSON, nullable=False),
 )

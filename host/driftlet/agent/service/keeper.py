@@ -120,7 +120,7 @@ class Keeper:
         if any(known.id == device_id and known.port != self.name for known in self._store.devices.all()):
             raise DriftletError(
                 f"A board with no id was on {self._store.devices.get(device_id).port}, and this may be another; "
-                "set device_id in its sketch, or use that port."
+                "set device_id in its sketch, or use that port, or run `driftlet devices MODEL --forget`."
             )
 
     def _begin(self, device: Device, recorder: Recorder) -> None:

@@ -63,8 +63,9 @@ class Devices(Section):
 
     def find(self, words: str | None = None) -> DeviceRecord:
         """By id, name or port. With none, the only device."""
-        known = self.all()
-        if words is None and len(known) != 1:
+        if not (known := self.all()):
+            raise DriftletError("The agent has heard from no device yet; check the cable, and its --port.")
+        if words is None and len(known) > 1:
             raise DriftletError(f"There are {len(known)} devices; choose one with --device.")
         latest_first = sorted(known, key=lambda record: -record.last_seen)
         for column in ("id", "name", "port"):
@@ -87,6 +88,14 @@ class Devices(Section):
             if any(name in (other.name, other.id) for other in self.all() if other.id != device):
                 raise DriftletError(f"Another device is called {name!r}; choose another name.")
             self._database.change(devices.update().where(devices.c.id == self.get(device).id).values(name=name))
+
+    def forget(self, device: str) -> None:
+        """Deletes it, with all its records and versions."""
+        with self._database.transaction():
+            self.lock(device)
+            if (record := self.get(device)).owned:
+                raise DriftletError(f"An agent is looking after {record.name}; unplug it, or stop the agent, first.")
+            self._database.change(devices.delete().where(devices.c.id == device))
 
     def claim(self, device: str, owner: str, seconds: float) -> bool:
         """Takes a device for so long, unless another owner's lease still runs."""

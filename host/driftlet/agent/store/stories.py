@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
+from driftlet.agent.store import tables
 from driftlet.agent.store.database import Database, Part, Section, matching
 from driftlet.agent.store.devices import Devices
 from driftlet.errors import DriftletError
@@ -30,7 +31,7 @@ stories = sa.Table(
 vigils = sa.Table(
     "vigils",
     _metadata,
-    sa.Column("device", sa.Text, primary_key=True),
+    tables.device_column(primary_key=True),
     sa.Column("story", sa.ForeignKey(stories.c.id, ondelete="CASCADE"), primary_key=True),
     sa.Column("until", sa.Double, nullable=False),
     sa.Column("factor", sa.Double, nullable=False),

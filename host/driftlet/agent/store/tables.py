@@ -45,9 +45,15 @@ devices = sa.Table(
     *_columns(sa.Integer, "version", nullable=True),
 )
 
+
+def device_column(**options: Any) -> sa.Column:
+    """For any part's table, whose rows then go when the device is forgotten."""
+    return sa.Column("device", sa.ForeignKey(devices.c.id, ondelete="CASCADE"), nullable=False, **options)
+
+
 events = _table(
     "events",
-    _link("device", "devices"),
+    device_column(),
     *_columns(sa.BigInteger, "boot sequence"),
     *_columns(sa.Double, "time"),
     *_columns(_Text, "kind text"),
@@ -58,7 +64,7 @@ events = _table(
 
 log = _table(
     "log",
-    _link("device", "devices"),
+    device_column(),
     *_columns(sa.Double, "time"),
     *_columns(_Text, "text"),
     sa.Index("log_by_device", "device", "id"),
@@ -66,7 +72,7 @@ log = _table(
 
 trend = _table(
     "trend",
-    _link("device", "devices"),
+    device_column(),
     *_columns(sa.Double, "time evidence severity"),
     *_columns(sa.Boolean, "drifted"),
     *_columns(_Text, "label"),
@@ -99,7 +105,7 @@ channels = sa.Table("channels", metadata, sa.Column("name", _Text, primary_key=T
 
 episodes = _table(
     "episodes",
-    _link("device", "devices"),
+    device_column(),
     *_columns(sa.BigInteger, "boot number"),
     *_columns(sa.Integer, "concept_id"),
     *_columns(sa.Integer, "version taught", nullable=True),
@@ -113,7 +119,7 @@ episodes = _table(
 
 questions = _table(
     "questions",
-    _link("device", "devices", index=True),
+    device_column(index=True),
     _link("episode", "episodes", index=True),
     *_columns(sa.Double, "asked start end change severity"),
     *_columns(sa.Integer, "windows"),
@@ -152,7 +158,7 @@ archives = sa.Table(
 
 versions = _table(
     "versions",
-    _link("device", "devices"),
+    device_column(),
     *_columns(sa.Integer, "number concepts"),
     *_columns(sa.BigInteger, "crc", index=True),
     *_columns(sa.Double, "time"),
@@ -167,7 +173,7 @@ versions = _table(
 
 requests = _table(
     "requests",
-    _link("device", "devices"),
+    device_column(),
     *_columns(sa.Double, "time"),
     *_columns(_Text, "kind"),
     *_columns(_Text, "state", index=True),

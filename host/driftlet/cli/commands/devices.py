@@ -10,15 +10,27 @@ from driftlet.cli.store_options import device_option, store_options
 @store_options
 @device_option
 @click.option("--rename", metavar="NAME", help="Give the device a name, for alerts and questions.")
+@click.option("--forget", is_flag=True, help="Delete a retired device, with its records and what it has learnt.")
+@click.option("--yes", is_flag=True, help="Forget it without asking.")
 @json_option
-def command(folder: Path, place: str | None, device: str | None, rename: str | None, as_json: bool) -> None:
-    """List the devices that the agent knows, or name one."""
+def command(
+    folder: Path, place: str | None, device: str | None, rename: str | None, forget: bool, yes: bool, as_json: bool
+) -> None:
+    """List the devices that the agent knows, or name or forget one."""
     from dataclasses import asdict
 
     from driftlet.agent.local_time import clock_time, iso
     from driftlet.agent.store import Store
 
+    if forget and rename is not None:
+        raise click.UsageError("Give --rename or --forget, not both.")
     with Store(place or folder) as store:
+        if forget:
+            chosen, device = store.devices.find(device), None
+            if not yes:
+                click.confirm(f"Delete {plain(chosen.name)}, with its records and versions?", abort=True, err=True)
+            store.devices.forget(chosen.id)
+            click.echo(f"Forgot {plain(chosen.name)}.", err=True)
         if rename is not None:
             store.devices.rename(device := store.devices.find(device).id, rename)
         found = [store.devices.find(device)] if device else store.devices.all()
@@ -31,4 +43,4 @@ def command(folder: Path, place: str | None, device: str | None, rename: str | N
         version = f", version {one.version}" if one.version else ""
         click.echo(plain(f"{name} on {one.port}: {state}{version}. {one.problem}".strip()))
     if not found:
-        click.echo("No device has been seen yet.")
+        click.echo("The agent knows no device.")
