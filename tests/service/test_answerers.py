@@ -61,11 +61,11 @@ def test_ranges_that_will_not_do(tmp_path, text, cause):
         read_ranges(path)
 
 
-def test_numbered_machines_and_classes_keep_their_spelling(tmp_path):
+def test_numbered_machines_and_classes(tmp_path):
     rows = "".join(f"2027-03-14,23:00,01:00,{at},{at:016},3000\n" for at in (1, 2, 3))
     (path := tmp_path / "log.csv").write_text(f"date,from,to,state,machine,machine speed\n{rows}")
     found = [(span.end - span.start, span.words, span.device) for span in read_ranges(path)]
-    assert found == [(7200, str(at), f"{at:016}") for at in (1, 2, 3)]
+    assert found == [(7200, str(at), str(at)) for at in (1, 2, 3)]
 
 
 def write(path, *rows, heading="start,end,label"):
@@ -107,6 +107,8 @@ def test_a_file_must_say_which_device(plant, tmp_path, cli):
     assert "add a column device" in cli("label", plant.folder, "--labels", write(path, (1e9, 3e9, "worn"))).output
     cli("label", plant.folder, "--labels", write(path, (1e9, 3e9, "worn", "fan"), heading="start,end,label,device"))
     assert (len(plant.waiting), len(other.waiting)) == (1, 0)
+    by_id = write(path, (1e9, 3e9, "worn", plant.machine.id), heading="start,end,label,device")
+    assert "answered 1 question" in cli("label", plant.folder, "--labels", by_id).output
 
 
 def test_a_command_answers_when_it_knows(plant, tmp_path):

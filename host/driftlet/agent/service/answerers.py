@@ -95,9 +95,12 @@ def answer_from_ranges(
     """Returns the questions that got an answer, and notes on what was left. `device` is that of ranges with none."""
     questions, devices, answered = list(questions), store.devices.all(), []
     names = {record.id: {name.casefold() for name in ("", record.id, record.name, record.port)} for record in devices}
+    known = set().union({""}, *names.values())
+    for record in devices:  # a spreadsheet, or a column of numbers, drops an id's leading zeros
+        names[record.id] |= {record.id.lstrip("0") or "0"} - known
     if not device and len(devices) > 1 and (bare := next((span for span in ranges if not span.device), None)):
         raise DriftletError(f"There are {len(devices)} devices, and line {bare.line} names none; add a column device.")
-    known = set().union({""}, *names.values())
+    known = known.union(*names.values())
     unknown = {span.device for span in ranges if span.device.casefold() not in known}
     notes = [f"There is no device {name!r}." for name in sorted(unknown)]
     notes += [

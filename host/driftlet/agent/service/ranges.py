@@ -91,7 +91,7 @@ def read_ranges(path: str | os.PathLike[str], **options: Unpack[Options]) -> lis
         raise DriftletError(f"{path} has no column of labels; head it with the word label.")
 
     def written(name: str) -> np.ndarray:
-        """Machines and classes are often numbered, and only a table's label column keeps a number's spelling."""
+        """Machines and classes are often numbered, and a table gives numbers as text only in its label column."""
         options["label_column"] = name
         return (table if name in table.text else read_table(path, **options)).text[name]
 
