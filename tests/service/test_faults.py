@@ -7,7 +7,7 @@ import sqlite3
 import pytest
 import sqlalchemy as sa
 
-from driftlet.agent import loop
+from driftlet.agent import teaching
 from driftlet.agent.store import StoreError
 from driftlet.device import LinkError
 from support.plant import STORY, Machine, Plant
@@ -71,9 +71,9 @@ class Saboteur(Plant):
 @pytest.fixture
 def _one_retraining(monkeypatch):
     """Every run teaches the same thing, so the first run's networks serve them all."""
-    retrain, sizes, made = loop.retrain, functools.cache(loop.smallest_changes), []
-    monkeypatch.setattr(loop, "retrain", lambda *given: (made or made.append(retrain(*given)) or made)[0])
-    monkeypatch.setattr(loop, "smallest_changes", sizes)
+    retrain, sizes, made = teaching.retrain, functools.cache(teaching.smallest_changes), []
+    monkeypatch.setattr(teaching, "retrain", lambda *given: (made or made.append(retrain(*given)) or made)[0])
+    monkeypatch.setattr(teaching, "smallest_changes", sizes)
 
 
 @pytest.mark.usefixtures("_one_retraining")

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
-from driftlet.data import UNLABELLED
 from driftlet.device import Sample
 
 FAULT = "(a real fault)"
@@ -40,10 +39,3 @@ class LabelSource(Protocol):
 
         The agent asks again for those that are left out. `UNLABELLED` says that no label will come.
         """
-
-
-class NoLabels:
-    """Nobody is there to ask. Episodes stay open until they are recalled or dismissed."""
-
-    def answer(self, question: Question) -> Mapping[int, str]:
-        return {sample.index: UNLABELLED for sample in question.samples}

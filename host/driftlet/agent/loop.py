@@ -2,24 +2,21 @@
 
 import zlib
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from driftlet.agent import gate, rehearsal, residence
+from driftlet.agent import residence
 from driftlet.agent.drawing import drawn
 from driftlet.agent.episode import MOST_SAMPLES, Episode
 from driftlet.agent.journal import Journal
 from driftlet.agent.labels import FAULT, LabelSource, Question
 from driftlet.agent.policy import Budget, Policy, choose
+from driftlet.agent.teaching import RejectedError, Teaching
 from driftlet.data import UNLABELLED
 from driftlet.device import Device, Event, Info, Log, RefusedError, Sample
 from driftlet.errors import DriftletError
 from driftlet.model import Model
-from driftlet.model.readout import to_targets
-from driftlet.train.retrain import retrain
-from driftlet.train.revalue import revalue
-from driftlet.train.sensitivity import smallest_changes
 
 MOST_LATE = 8
 """Episodes that have ended and still await their labels."""
@@ -231,7 +228,7 @@ class Agent:
         self.report(Note(f"Concept {concept_id}, which had been evicted, fits."))
         try:
             self._deploy(episode, self.model, concept_id)
-        except _Rejected as rejection:
+        except RejectedError as rejection:
             self.report(Note(f"It could not be sent back: {rejection}", "rejected"))
             self._try_later(episode)
         return True
@@ -245,7 +242,7 @@ class Agent:
             if episode.known:
                 self._retrain(episode)
                 return
-        except _Rejected as rejection:
+        except RejectedError as rejection:
             self.report(Note(f"The retrained model was not deployed: {rejection}", "rejected"))
         self._try_later(episode)
 
@@ -268,41 +265,19 @@ class Agent:
             self.episodes.remove(episode)
 
     def _retrain(self, episode: Episode) -> None:
-        names, drifted = tuple(dict.fromkeys([*self.model.classes, *episode.known])), self._drifted(episode)
-        faulty, usable = episode.having(FAULT), ~episode.having(FAULT, UNLABELLED)
-        rows, classes = episode.rows[usable], episode.classes(names)[usable]
-        targets = to_targets(episode.labels.get(sample.index) for sample in episode.samples)[usable]
-        if self.model.target and (classes := np.where(np.isnan(targets), -1, 0)).max() < 0:
-            raise _Rejected(f"the model predicts {self.model.target}, so its labels must be numbers.")
-        if not episode.open or faulty.any():
-            labelled = classes >= 0
-            if (known := rehearsal.knower(self.model, rows[labelled], classes[labelled])) is not None:
-                self.report(Note(f"Concept {known} already knows what these labels say."))
-                self.retire(episode)
-                return
-        held_out = gate.hold_out(classes)
-        try:
-            if self.model.target:
-                proposal = revalue(self.model, drifted, rows, targets, held_out)
-                verdict = gate.judge_values(self.model, drifted, proposal, rows[held_out], targets[held_out])
-            else:
-                proposal = retrain(replace(self.model, classes=names), drifted, rows, classes, held_out)
-                verdict = gate.judge(self.model, drifted, proposal, rows[held_out], classes[held_out])
-            smallest_changes(proposal.model, proposal.model.concepts[proposal.concept_id], roughly=True)
-        except DriftletError as error:
-            raise _Rejected(str(error)) from error
-        if not verdict.passed:
-            raise _Rejected(f"{verdict.reason}.")
-        for words, fault in (self.journal.faults() | {"a real fault": episode.rows[faulty]}).items():
-            if len(fault) and rehearsal.silences(proposal.model, proposal.concept_id, fault):
-                raise _Rejected(f"it would silence {words}; if that is no fault, undo that answer.")
+        teaching = Teaching.of(episode, self.model)
+        if (not episode.open or len(teaching.faults)) and (known := teaching.knower()) is not None:
+            self.report(Note(f"Concept {known} already knows what these labels say."))
+            self.retire(episode)
+            return
+        proposal, reason = teaching.propose(self._drifted(episode), self.journal.faults())
         verb = "Extended" if proposal.concept_id < len(self.model.concepts) else "Learnt"
         model, concept_id = proposal.model, proposal.concept_id
         if verb == "Learnt":
             model, concept_id = residence.fit_to_host(model, self.policy.remembered)
         if concept_id != proposal.concept_id:
             self.report(Note(f"Forgot concept {concept_id}, which was the most like the others, to make room."))
-        self.report(Note(f"{verb} concept {concept_id} from {len(episode.known)} labels: {verdict.reason}."))
+        self.report(Note(f"{verb} concept {concept_id} from {len(episode.known)} labels: {reason}."))
         self._deploy(episode, model, concept_id)
 
     def _deploy(self, episode: Episode, model: Model, concept_id: int) -> None:
@@ -314,18 +289,14 @@ class Agent:
         try:
             model = residence.fit_to_device(model, self.policy.concepts, info, self.model)
         except DriftletError as error:
-            raise _Rejected(str(error)) from error
+            raise RejectedError(str(error)) from error
         self.journal.propose(model, episode, concept_id)
         try:
             self.crc = self.device.push(model.blob(), active, ends, base=self.model.blob()).model_crc
         except RefusedError as error:
             self._info()  # unless it was another device that refused
-            raise _Rejected(f"{error}.") from error
+            raise RejectedError(f"{error}.") from error
         self.model, self._unsure = model, bool(info.episode) and not ends
         self.retire(episode)
         self.journal.confirm()
         self._listen(0)
-
-
-class _Rejected(Exception):
-    """The model that an episode's labels gave may not be deployed."""
