@@ -2,6 +2,7 @@
 
 import json
 import os
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +26,12 @@ def test_saving_again_keeps_the_earlier_version(rig_model, two_concept_model, tm
     assert [two_concept_model.save(tmp_path), rig_model.save(tmp_path)] == [1, 2]
     assert len(driftlet.load(tmp_path).concepts) == 1
     assert len(driftlet.load(tmp_path / "versions/0001.npz").concepts) == 2
+
+
+def test_saves_at_the_same_moment_each_keep_a_version(rig_model, tmp_path):
+    with ThreadPoolExecutor(8) as pool:
+        assert sorted(pool.map(rig_model.save, [tmp_path] * 24)) == list(range(1, 25))
+    assert {file.read_bytes() for file in tmp_path.glob("versions/*")} == {rig_model.to_bytes()}
 
 
 @pytest.mark.parametrize("writes", [0, 1])

@@ -2,6 +2,7 @@
 
 import json
 import os
+import secrets
 from pathlib import Path
 
 from driftlet.errors import DriftletError
@@ -12,7 +13,7 @@ INDEX = "model.json"
 
 def write_atomically(path: Path, data: bytes) -> None:
     """After a crash at any moment, `path` holds what it held before, or `data`."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
     try:
         with draft.open("wb") as file:
             file.write(data)
@@ -51,11 +52,26 @@ def check_writable(folder: Path) -> None:
         current(folder)
 
 
+def _claim(file: Path) -> bool:
+    """False if another program, saving at the same moment, has taken this number."""
+    try:
+        file.touch(exist_ok=False)
+    except FileExistsError:
+        return False
+    return True
+
+
 def write(folder: Path, archive: bytes) -> int:
     """Earlier versions are kept, since they may hold labels that exist nowhere else."""
     check_writable(folder)
     (folder / "versions").mkdir(parents=True, exist_ok=True)
     version = max((int(file.stem) for file in folder.glob("versions/*.npz") if file.stem.isdigit()), default=0) + 1
-    write_atomically(_file(folder, version), archive)
+    while not _claim(_file(folder, version)):
+        version += 1
+    try:
+        write_atomically(_file(folder, version), archive)
+    except OSError:
+        _file(folder, version).unlink()
+        raise
     write_atomically(folder / INDEX, json.dumps({"driftlet": FORMAT, "version": version}).encode() + b"\n")
     return version
