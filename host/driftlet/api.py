@@ -2,8 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +12,8 @@ from driftlet.agent.replay import Replay
 from driftlet.data import Recording, from_arrays, read
 from driftlet.errors import DriftletError
 from driftlet.model import Model, Recipe, Settings
+from driftlet.model.features import fit_features
+from driftlet.model.settings import Detector
 from driftlet.train.first import train_first
 
 Data = str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | np.ndarray | Recording
@@ -34,6 +35,8 @@ def fit(
     *,
     target: str | None = None,
     false_alarms: str | None = None,
+    bands: int | None = None,
+    means: bool = False,
     recipe: Recipe | None = None,
     **reading: Any,
 ) -> Model:
@@ -49,7 +52,9 @@ def fit(
     """
     recording = _recording(data, labels, target, **reading)
     settings = Settings.from_false_alarms(false_alarms, recording.sensor) if false_alarms else None
-    return train_first(recording, recipe, settings, target=target).model
+    return train_first(
+        recording, recipe, settings, fit_features(recording, bands=bands, means=means), target=target
+    ).model
 
 
 def replay(
@@ -57,12 +62,13 @@ def replay(
     stream: Data,
     labels: Any = None,
     *,
-    detector: Literal["driftlet", "paper"] | None = None,
+    detector: Detector | None = None,
+    false_alarms: str | None = None,
     budget: int | None = None,
     label_delay: int = 0,
     **reading: Any,
 ) -> Replay:
     """Runs the whole loop on `stream`, whose labels only answer the agent's questions and score the result."""
-    model = replace(model, settings=replace(model.settings, detector=detector or model.settings.detector))
+    model = model.tried_with(detector, false_alarms)
     recording = _recording(stream, labels, model.target, like=model.sensor, **reading)
     return _replay.replay(model, recording, Policy.for_model(model, budget), label_delay=label_delay)

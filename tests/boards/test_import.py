@@ -64,7 +64,7 @@ def test_the_labels_name_the_outputs_and_the_device_agrees(run_import, tmp_path,
     assert summary["int8_accuracy"] > 0.95
     later, _ = machine_rows(500, seed=1)
     results = driftlet.Monitor(Model.load(tmp_path / "model")).run(later)
-    np.testing.assert_array_equal(results["class_index"], classes_in_tflm(linear_classifier(hidden), later)[0])
+    np.testing.assert_array_equal(results.label, np.take(NAMES, classes_in_tflm(linear_classifier(hidden), later)[0]))
     assert not results["drifted"].any()
 
 
@@ -90,7 +90,7 @@ def test_a_class_that_the_data_lacks_raises_drift(run_import, tmp_path):
     assert "Under 16 rows are of healthy" in run_import(rows[seen], labels[seen], "--classes", ",".join(NAMES)).stderr
     results = driftlet.Monitor(Model.load(tmp_path / "model")).run(np.vstack([rows[seen], rows[~seen]]))
     assert not results["drifted"][: seen.sum()].any()
-    assert (results["drifted"][-1], results["class_index"][-1]) == (True, NAMES.index("healthy"))
+    assert (results.drifted[-1], results.label[-1]) == (True, "healthy")
 
 
 def test_without_labels_the_network_gives_them(run_import):

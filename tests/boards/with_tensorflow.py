@@ -29,5 +29,5 @@ def test_a_trained_keras_model_and_its_tflite_are_imported(cli, tmp_path):
     for name in ("own.keras", "own.tflite"):
         result = cli("import", tmp_path / name, data, "-o", tmp_path / f"{name}.model", "--json")
         assert json.loads(result.stdout)["classes"] == list(NAMES)
-        classes = driftlet.Monitor(driftlet.load(tmp_path / f"{name}.model")).run(later)["class_index"]
-        np.testing.assert_array_equal(classes[~tied], expected[~tied])
+        classes = driftlet.Monitor(driftlet.load(tmp_path / f"{name}.model")).run(later).label
+        np.testing.assert_array_equal(classes[~tied], np.take(NAMES, expected[~tied]))

@@ -3,7 +3,6 @@
 import numpy as np
 
 import driftlet
-from driftlet.core.monitor import KINDS
 
 WINDOW = 256
 
@@ -30,7 +29,7 @@ def labelled(*spells):
 def events(model, *spells, kinds=None):
     """(index, kind) of what a device with no host says; anomalies only if `kinds` names them."""
     results = driftlet.Monitor(model).run(np.vstack(spells))
-    said = [(int(index), KINDS[results["kind"][index]]) for index in np.flatnonzero(results["kind"])]
+    said = [(index, kind) for index, kind in enumerate(results.event) if kind]
     return [event for event in said if (event[1] in kinds if kinds else event[1] != "anomaly")]
 
 

@@ -66,6 +66,7 @@ def test_the_firmware_the_monitor_and_tflite_micro_agree(there_and_back, run_tfl
     monitor = driftlet.Monitor(model)
     results = [monitor.update(row) for row in x]
     assert {result.concept for result in results} == {0, 1}
+    assert driftlet.Monitor(model).run(x).value == pytest.approx([result.value for result in results], rel=1e-6)
     assert np.frombuffer(given, "f4") == pytest.approx([result.value for result in results], rel=1e-6)
     concept, rows = model.concepts[model.resident[-1]], model.features.extract(x[:200])[0]
     outputs = run_tflm((tmp_path / "model.tflite").read_bytes(), concept.encoder.inputs(rows))

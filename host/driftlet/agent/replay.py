@@ -15,6 +15,7 @@ from driftlet.data import UNLABELLED, Recording
 from driftlet.device import Device, Event
 from driftlet.device.messages import RESULT
 from driftlet.model import Model
+from driftlet.model.monitor import predicted
 from driftlet.model.readout import rmse, to_targets
 
 
@@ -63,7 +64,7 @@ class Replay:
     events: list[dict[str, Any]]
     """As `event_record` gives them."""
     results: np.ndarray
-    """For each window: `class_index`, `concept_id`, `evidence`, `votes`, `severity`, `drifted` and `usable`."""
+    """A `device.messages.RESULT` for each window, in the core's own units."""
     labelled: list[int]
     """The windows whose label was read."""
     accuracy: float | None
@@ -93,15 +94,6 @@ class Replay:
             **({"rmse": self.rmse} if self.model.target else {}),
             "concepts": len(self.model.concepts),
         }
-
-
-def _values(model: Model, windows: np.ndarray, results: np.ndarray) -> np.ndarray:
-    """What `driftlet_value` gives for these windows. The link does not carry it, so the same kernels run here."""
-    rows, values = model.features.extract(windows)[0], np.full(len(results), np.nan)
-    for concept_id in np.unique(results["concept_id"][results["usable"]]):
-        some = results["usable"] & (results["concept_id"] == concept_id)
-        values[some] = model.concepts[concept_id].predict(rows[some])
-    return values
 
 
 def replay(
@@ -141,8 +133,8 @@ def replay(
                 part = slice(labels.seen - start, labels.next_due - start)
                 done = fed.feed(batch.windows[part], batch.missing[part])
                 results[labels.seen : labels.seen + len(done)] = done
-                if model.target:
-                    values[labels.seen :][: len(done)] = _values(agent.model, batch.windows[part][: len(done)], done)
+                if model.target:  # the link does not carry values
+                    values[labels.seen :][: len(done)] = predicted(agent.model, batch.windows[part][: len(done)], done)
                 labels.seen += len(done)
                 agent.step()
 

@@ -1,7 +1,7 @@
 """A model: feature settings and concepts."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -14,7 +14,7 @@ from driftlet.model.blob import Part, blob_parts
 from driftlet.model.concept import Concept
 from driftlet.model.features import Features
 from driftlet.model.recipe import Recipe
-from driftlet.model.settings import Settings
+from driftlet.model.settings import Detector, Settings
 
 MAX_CLASSES = 64
 MAX_NAME_BYTES = 96
@@ -79,6 +79,14 @@ class Model:
     def unit(self) -> str:
         """Of severity."""
         return "dB" if self.sensor.kind == "signal" else "sigma"
+
+    def tried_with(self, detector: Detector | None, false_alarms: str | None) -> Self:
+        """With another detector or rate of false alarms, neither of which needs training."""
+        settings = replace(self.settings, detector=detector or self.settings.detector)
+        if false_alarms:
+            quiet = Settings.from_false_alarms(false_alarms, self.sensor).quiet_windows
+            settings = replace(settings, quiet_windows=quiet, usual_quiet_windows=None)
+        return replace(self, settings=settings)
 
     def to_bytes(self) -> bytes:
         """The whole model, exemplars included, as an .npz archive."""

@@ -26,6 +26,15 @@ class Result(NamedTuple):
     """A regression's prediction; NaN if the window was not usable."""
 
 
+def predicted(model: Model, windows: np.ndarray, results: np.ndarray) -> np.ndarray:
+    """What `driftlet_value` gives for windows that had these results, by the same kernels; NaN for unusable ones."""
+    rows, values = model.features.extract(windows)[0], np.full(len(results), np.nan)
+    for concept_id in np.unique(results["concept_id"][results["usable"]]):
+        some = results["usable"] & (results["concept_id"] == concept_id)
+        values[some] = model.concepts[concept_id].predict(rows[some])
+    return values
+
+
 class Monitor:
     """Classifies, detects and recalls, as a device does with no host. It never retrains.
 
@@ -63,6 +72,16 @@ class Monitor:
             self._core.value() if self._regresses else None,
         )
 
-    def run(self, windows: np.ndarray) -> np.ndarray:
-        """Takes many. Gives a structured array with `class_index`, `drifted`, `kind`, `severity` and more."""
-        return self._core.run(self._checked(windows, 1))
+    def run(self, windows: np.ndarray) -> np.recarray:
+        """Takes many windows. Gives a record array with the fields of `Result`; `value` is NaN for a classifier."""
+        raw = self._core.run(windows := self._checked(windows, 1))
+        columns = (
+            np.array(self.model.classes, object)[raw["class_index"]],
+            raw["drifted"],
+            np.array([None, *KINDS[1:]], object)[raw["kind"]],
+            raw["severity"] * self._unit,
+            raw["concept_id"],
+            raw["usable"],
+            predicted(self.model, windows, raw) if self._regresses else np.full(len(raw), np.nan),
+        )
+        return np.rec.fromarrays(columns, names=Result._fields)

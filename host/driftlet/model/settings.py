@@ -8,6 +8,8 @@ from typing import Literal, Self
 from driftlet.data.recording import Sensor
 from driftlet.errors import DriftletError
 
+Detector = Literal["driftlet", "paper"]
+
 _SECONDS = {"minute": 60, "hour": 3600, "day": 86_400, "week": 604_800, "month": 2_629_800, "year": 31_557_600}
 _FEWEST, _MOST = 100, 1e15
 
@@ -16,7 +18,7 @@ _FEWEST, _MOST = 100, 1e15
 class Settings:
     quiet_windows: float = 1e7
     """Windows between false alarms, on a machine that goes on as it was recorded. This is the one knob."""
-    detector: Literal["driftlet", "paper"] = "driftlet"
+    detector: Detector = "driftlet"
     votes: tuple[int, int] | None = None
     """So many flagged windows of the last so many make a drift. By default this follows `quiet_windows`."""
     distinct: bool = False

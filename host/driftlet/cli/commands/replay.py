@@ -40,21 +40,17 @@ def command(
 
     The stream's labels, if it has any, only answer the agent's questions and score the result. MODEL is not changed.
     """
-    from dataclasses import replace
 
     from driftlet.agent.loop import Note
     from driftlet.agent.policy import Policy
     from driftlet.agent.replay import replay
     from driftlet.data import read
-    from driftlet.model import Model, Settings
+    from driftlet.model import Model
     from driftlet.model.folder import check_writable
 
-    model = Model.load(folder)
+    model = Model.load(folder).tried_with(detector, false_alarms)
     if output:
         check_writable(output)
-    settings = replace(model.settings, detector=detector or model.settings.detector)
-    if false_alarms:
-        settings = replace(settings, quiet_windows=Settings.from_false_alarms(false_alarms, model.sensor).quiet_windows)
     recording = read(stream, like=model.sensor, target=model.target, **reading)
     echo_notes(recording.notes)
     anomalies = 0
@@ -71,14 +67,7 @@ def command(
             echo_event(news)
 
     policy = Policy.for_model(model, budget)
-    result = replay(
-        replace(model, settings=settings),
-        recording,
-        policy,
-        label_delay=label_delay,
-        clusters=summaries or 0,
-        watch=watch,
-    )
+    result = replay(model, recording, policy, label_delay=label_delay, clusters=summaries or 0, watch=watch)
     if output:
         result.model.save(output)
     if as_json:

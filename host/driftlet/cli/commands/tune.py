@@ -72,9 +72,8 @@ def command(data: tuple[Path, ...], output: Path | None, as_json: bool, reading:
     with stages() as progress:
         tuning = tune(conditions, Plan(**plan), progress)
         if output:
-            version = train_first(conditions.first, tuning.recipe, tuning.settings, progress=progress).model.save(
-                output
-            )
+            training = train_first(conditions.first, tuning.recipe, tuning.settings, progress=progress)
+            version = training.model.save(output)
     if as_json:
         echo_json({**tuning.to_json(), "version": version})
     else:
