@@ -52,9 +52,8 @@ def fit(
     """
     recording = _recording(data, labels, target, **reading)
     settings = Settings.from_false_alarms(false_alarms, recording.sensor) if false_alarms else None
-    return train_first(
-        recording, recipe, settings, fit_features(recording, bands=bands, means=means), target=target
-    ).model
+    features = fit_features(recording, bands=bands, means=means)
+    return train_first(recording, recipe, settings, features, target=target).model
 
 
 def replay(

@@ -84,4 +84,4 @@ class Monitor:
             raw["usable"],
             predicted(self.model, windows, raw) if self._regresses else np.full(len(raw), np.nan),
         )
-        return np.rec.fromarrays(columns, names=Result._fields)
+        return np.rec.fromarrays(columns, formats=[column.dtype for column in columns], names=Result._fields)
