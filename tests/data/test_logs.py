@@ -10,6 +10,7 @@ from click.testing import CliRunner
 from driftlet.cli import main
 from driftlet.data import Sensor, read
 from driftlet.data.lines import LineParser
+from driftlet.data.table import read_table
 from driftlet.errors import DriftletError
 
 AXES = np.random.default_rng(0).normal((0, 0, 9.8), 0.3, (400, 3)).round(3)
@@ -29,6 +30,7 @@ PHYPHOX = '"Time (s)","Acceleration x (m/s^2)","Acceleration y (m/s^2)","Acceler
     "{:.6E},{:.6E},{:.6E},{:.6E}", SECONDS
 )
 CLOCKS = [f"{(23, 0)[i >= 200]:02}:{(59, 0)[i >= 200]:02}:{(58 + i // 4 * 0.04) % 60:06.3f}" for i in range(400)]
+TICKS = [divmod(i, 100) for i in range(400)]
 SENSORS = [{"name": f"acc{axis}", "units": "m/s2"} for axis in "XYZ"]
 ACC, NUMBERED = ["accX", "accY", "accZ"], ["ch1", "ch2", "ch3"]
 LOGS = {
@@ -56,6 +58,37 @@ LOGS = {
     "long banner": ("waiting\n" * 400 + "accX,accY,accZ\n" + rows("{1},{2},{3}"), ACC, None),
     "plotter": ("Ready\n" + rows("accX:{1},accY:{2},accZ:{3}"), ACC, None),
     "plotter with spaces": (rows("accX: {1} accY: {2} accZ: {3}"), ACC, None),
+    "terminal app": (rows("{} {},{},{}", CLOCKS), NUMBERED, 100),
+    "terminal app with names": (rows("{} accX:{} accY:{} accZ:{}", CLOCKS), ACC, 100),
+    "plotter with times": (rows("{} -> accX:{}\taccY:{}\taccZ:{}", CLOCKS), ACC, 100),
+    "python logging": (rows("2024-01-31 08:00:0{0[0]},{0[1]:02}0 INFO accX={1} accY={2} accZ={3}", TICKS), ACC, 100),
+    "zephyr": (rows("[00:00:0{0[0]}.{0[1]:02}0,000] <inf> main: accX={1} accY={2} accZ={3}", TICKS), ACC, 100),
+    "pyserial's bytes": (rows("b'{1},{2},{3}\\r\\n'"), NUMBERED, None),
+    "python's dicts": (rows("{{'accX': {1}, 'accY': {2}, 'accZ': {3}}}"), ACC, None),
+    "data logger": (
+        "TOA5,hall,CR1000,12\nTIMESTAMP,RECORD,accX,accY,accZ\nTS,RN,a,b,c\n,,Smp,Smp,Smp\n"
+        + rows("2024-01-31 08:00:0{0[0]}.{0[1]:02},{0[0]}{0[1]:02},{1},{2},{3}", TICKS),
+        ACC,
+        100,
+    ),
+    "oscilloscope": ("Model,M1\nVertical Scale,1,1,1\nTIME,accX,accY,accZ\n" + rows("{},{},{},{}", SECONDS), ACC, 100),
+    "labview": (
+        "Y_Unit_Label,g,g,g\nX0,0,0,0\nTime,accX,accY,accZ,Comment\n" + rows("{},{},{},{}", SECONDS),
+        ACC,
+        100,
+    ),
+    "tagged header": (";Rate, 100,Hz\n;Headers, time,accX,accY,accZ\n" + rows("{},{},{},{}", SECONDS), ACC, 100),
+    "sensor logger json": (
+        json.dumps(
+            [
+                {"sensor": sensor, "seconds_elapsed": at / 100, **dict(zip("xyz", map(str, axes), strict=True))}
+                for sensor, values in (("Gyroscope", -AXES), ("Accelerometer", AXES))
+                for at, axes in enumerate(values)
+            ]
+        ),
+        ["x", "y", "z"],
+        100,
+    ),
     "a line each": (
         rows("{0} -> accX = {1} g\n{0} -> sent\n{0} -> accY = {2} g\n{0} -> accZ = {3} g", CLOCKS),
         ACC,
@@ -194,6 +227,15 @@ def test_live_lines(line, channels):
     assert [reading.values for reading in readings] == [(1.5, -2, 3)] * 20
     assert list(parser.channels) == channels
     assert sorted(text for _, text in parser.log) == ["5,3", "Rate: 104 Hz", "low battery", "\ufffd\ufffd"]
+
+
+def test_a_flawed_line_among_named_ones_costs_only_itself(saved):
+    lines = rows("x:{1} y:{2} z:{3}").splitlines()
+    lines[300:303] = ["x:1 y:2", "low battery", "x:1e1 y:nan z:3"]
+    table = read_table(saved("\n".join(lines)))
+    values = np.column_stack(list(table.numbers.values()))
+    assert np.array_equal(values, [*AXES[:300], [1, 2, np.nan], [10, np.nan, 3], *AXES[303:]], equal_nan=True)
+    assert (table.lines[-1], [line.number for line in table.left_out.lines]) == (400, [302])
 
 
 def test_a_short_capture_loses_nothing():

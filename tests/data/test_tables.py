@@ -1,5 +1,6 @@
 """A table gives the same result however it was saved, or a message that names the cause."""
 
+import csv
 import gzip
 import io
 import json
@@ -48,6 +49,9 @@ SAME = {
     ),
     "json": pd.read_csv(io.StringIO(CLEAN)).to_json(orient="records", indent=1),
     "json in a fence": "```json\n" + pd.read_csv(io.StringIO(CLEAN)).to_json(orient="records") + "\n```\n",
+    **{f"json by {way}": pd.read_csv(io.StringIO(CLEAN)).to_json(orient=way) for way in ("columns", "index", "split")},
+    "json by key": json.dumps({"log": {f"k{at}": row for at, row in enumerate(csv.DictReader(io.StringIO(CLEAN)))}}),
+    "markdown": "".join(f"| {line.replace(',', ' | ')} |\n" for line in [HEADER, "---,---,---,---", *BODY.split()]),
     "json lines": pd.read_csv(io.StringIO(CLEAN)).to_json(orient="records", lines=True),
 }
 
@@ -108,6 +112,7 @@ def test_doubt_is_refused_until_an_option_settles_it(saved, content, cause, opti
     ("content", "cause"),
     [
         ("x,y\n", "no rows"),
+        ("time,tag,value\n1,heat,5\n1,flow,900\n2,heat,6\n", "mixes the readings of flow, heat"),
         ("time,name\n1,a\n2,b\n", "no readings"),
         ("x,y\n1,5,2,5\n3,5,4,5\n", "names 2 columns"),
         ("t,v\n2024-01-01 10:00Z,1\n2024-01-01 11:00,2\n", "UTC offset"),
@@ -133,12 +138,17 @@ def test_refusals(saved, content, cause):
         '"%Y-%m-%d %H:%M:%S,000"',
         "%Y%m%d%H%M%S",
         "%d/%m/%Y,%H:%M:%S",
+        "%d/%m/%Y %Hh%M",
+        "%a %d/%m/%Y %H:%M",
+        "%d-%b-%y %H:%M:%S",
+        "%Y年%m月%d日 %H:%M",
+        "%Y,%m,%d,%H",
     ],
 )
 def test_dates(saved, spelling):
     """No day is past the twelfth: only the hours that run through midnight tell the day from the month."""
     times = pd.date_range("2024-03-04 21:00", periods=20, freq="h")
-    header = "date,time,v" if "Y,%H" in spelling else "date,v"
+    header = {"%d/%m/%Y,%H:%M:%S": "date,time,v", "%Y,%m,%d,%H": "Year,Month,Day,Hour,v"}.get(spelling, "date,v")
     table = read_table(saved("\n".join([header, *(f"{time:{spelling}},{time.hour % 5}" for time in times)])))
     assert table.time.dates().tolist() == times.tolist()
     assert list(table.numbers) == ["v"]
@@ -148,6 +158,8 @@ def test_dates(saved, spelling):
     "cells",
     [
         ("2024-03-31T01:30:00+01:00", "2024-03-31T03:30:00+02:00"),
+        ("Sun Mar 31 2024 01:30:00 GMT+0100 (Winter Time)", "Sun Mar 31 2024 03:30:00 GMT+0200 (Summer Time)"),
+        ("2024-03-30 24:00 -0030", "2024-03-30 20:30:00 -0500"),
         ("1711845000", "1711848600"),
         ("1711845000000", "1711848600000"),
         ("1711845000000000000", "1711848600000000000"),
@@ -156,6 +168,16 @@ def test_dates(saved, spelling):
 def test_absolute_times(saved, cells):
     table = read_table(saved("time,v\n" + "".join(f"{cell},1\n" for cell in cells)))
     assert table.time.dates().tolist() == [pd.Timestamp("2024-03-31 00:30Z"), pd.Timestamp("2024-03-31 01:30Z")]
+
+
+def test_a_spreadsheets_day_numbers_may_be_round(saved):
+    table = read_table(saved("time,v\n45299,1\n45299.25,2\n45299.5,4\n"))
+    assert table.time.dates().tolist() == pd.date_range("2024-01-08", periods=3, freq="6h").tolist()
+
+
+@pytest.mark.parametrize("cell", ["1,5", "1,234.5", "1.234,5"])
+def test_one_number_after_a_time_is_no_list(saved, cell):
+    assert list(read_table(saved(f"time\tv\n08:00:00\t{cell}\n08:00:01\t{cell}\n")).numbers) == ["v"]
 
 
 def test_a_late_date_settles_the_order(saved, monkeypatch):

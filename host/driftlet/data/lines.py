@@ -4,7 +4,10 @@ import json
 import math
 import re
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from driftlet.data.source import numbered_channels
 from driftlet.data.units import is_unit, split_unit
@@ -12,15 +15,22 @@ from driftlet.data.units import is_unit, split_unit
 _LONGEST_LINE = 1 << 16
 _NUMBER = r"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?|(?i:nan|inf|ovf)\b)"
 _IS_NUMBER = re.compile(_NUMBER, re.ASCII).fullmatch
-_SPLIT_AT_NUMBERS = re.compile(r"(?<=[:=,\s])(-?\d+(?:\.\d+)?)", re.ASCII).split
+_PLAIN_NUMBER = r"(-?[0-9]++(?:\.[0-9]++)?+)"
+_SPLIT_AT_NUMBERS = re.compile(rf"(?<=[:=,\s]){_PLAIN_NUMBER}", re.ASCII).split
 _MOST_WORDINGS = 256
 _NOISE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00\ufeff]")
 # The Arduino IDE's "12:00:00.123 -> ", PlatformIO's "12:00:00.123 > ", and most terminals' "[12:00:00.123] ".
-_CLOCK = r"(?:\d{4}-\d\d-\d\d[ T])?\d\d:\d\d:\d\d(?:[.:]\d+)?"
-_PREFIX = re.compile(rf"({_CLOCK}) -?> ?|\[({_CLOCK})\] ?")
+_CLOCK = r"(?:\d{4}-\d\d-\d\d[ T])?\d\d:\d\d:\d\d(?:[.:]\d+|,\d{3}(?= ))?"
+# With only a space, the rest must be unlike a table's next cell: no UTC offset, and no one number with its marks.
+_LISTED = r"(?![-+][01]\d[03]0,|-?\d{1,3}(?:[.,]\d{3})+[.,]\d+\s*$)-?\d+(?:\.\d+|, ?-?[\d.]+)(?:, ?-?[\d.]+)+,?\s*$"
+_NAMED = r"(?:[A-Za-z]\w* ?[:=] ?-?\d[\d.]*[ ,]*){2,}+\s*$"
+_LEVEL = r"(?:(?:- )?(?:INFO|DEBUG)[ :-]+|<(?:inf|dbg)> \w+: )?"
+_PREFIX = re.compile(rf"({_CLOCK})(?: -?> ?|[ \t]{_LEVEL}(?={_LISTED}|{_NAMED}))|\[({_CLOCK})(?:,\d{{3}})?\] ?{_LEVEL}")
 _IDF_PREFIX = re.compile(r"[EWIDV] \((\d{1,10})\) [^:]+: ")
 _WRAPPED = re.compile(r"(?:[(\[]([^,()\[\]]++,[^()\[\]]*)[)\]]|((?:[^,;]++,){2}[^;]*\d);)(\s*)")
 """A tuple or list as MicroPython prints it, or a row that ends in a semicolon."""
+_BYTES = re.compile(r"b'([^']*?)(?:\\r)?\\n'(\s*)")
+"""What Python prints of a line from pyserial."""
 _NAME = re.compile(r"([^\W\d][\w ./^°%()\[\]-]{0,60}?)\s*[:=]")
 _VALUE = re.compile(rf"[\s,;|]*({_NUMBER})(?![\d:.])")
 _UNIT = re.compile(r" ?(\*C|[^\s,;|:=]+)(?=[\s,;|]|$)(?!\s*[:=])")
@@ -39,6 +49,8 @@ def clean(line: str) -> tuple[str | None, str]:
     line, clock = _NOISE.sub("", line), None
     if prefix := _PREFIX.match(line):
         line, clock = line[prefix.end() :], prefix[1] or prefix[2]
+    if printed := _BYTES.fullmatch(line):
+        line = printed[1].replace("\\t", "\t") + printed[2]
     if prefix := _IDF_PREFIX.match(line):
         minutes, ms = divmod(int(prefix[1]), 60_000)
         line, clock = line[prefix.end() :], f"{minutes // 60}:{minutes % 60:02}:{ms / 1000:06.3f}"
@@ -81,7 +93,8 @@ def named_values(text: str) -> dict[str, tuple[float, str | None]]:
     text, found = text.strip(), {}
     if text.startswith("{"):
         try:
-            return {key: (float(value), None) for key, value in json.loads(text).items() if type(value) in (int, float)}
+            record = json.loads(text if '"' in text else text.replace("'", '"'))  # as Python prints a dict
+            return {key: (float(value), None) for key, value in record.items() if type(value) in (int, float)}
         except (ValueError, OverflowError, RecursionError):
             return {}
     at, group = 0, ""
@@ -106,8 +119,7 @@ def named_values(text: str) -> dict[str, tuple[float, str | None]]:
     return found
 
 
-@dataclass(frozen=True)
-class Reading:
+class Reading(NamedTuple):
     values: tuple[float, ...]
     """One for each of the parser's channels; NaN where the sketch printed none."""
     line: int
@@ -138,6 +150,7 @@ class LineParser:
         self._held: list[tuple[int, str | None, str]] = []
         self._headings: dict[int, list[str]] = {}
         self._wordings: dict[tuple[str, ...], tuple[str, ...]] = {}
+        self._usual: re.Pattern[str] | None = None
         self._open: dict[str, float] = {}
         self._opened: tuple[int, str | None] = (0, None)
 
@@ -157,6 +170,22 @@ class LineParser:
             self._headings[len(cells)] = cells
         self.log.append((self._count, text))
         return []
+
+    def feed_all(self, lines: Sequence[str]) -> tuple[np.ndarray, np.ndarray, list[str | None]]:
+        """The values, lines and clocks of the readings. Lines that are worded as the first whole one take one match."""
+        rows: list[tuple[Any, ...]] = []
+        places = []
+        for line in lines:
+            if self._usual and not self._open and (found := self._usual.fullmatch(line)):
+                self._count += 1
+                rows.append(found.groups())
+                places.append(self._count)
+            else:
+                for reading in self.feed(line):
+                    rows.append((reading.clock, *reading.values))
+                    places.append(reading.line)
+        cells = np.array(rows, object).reshape(len(rows), 1 + len(self.channels))
+        return cells[:, 1:].astype(float), np.array(places, int), cells[:, 0].tolist()
 
     def finish(self) -> list[Reading]:
         """What is still held back when the text ends."""
@@ -200,6 +229,9 @@ class LineParser:
         known = {name: value for name, (value, _) in named_values(text).items() if name in self.channels}
         if list(known.values()) == numbers and len(self._wordings) < _MOST_WORDINGS:
             self._wordings[wording] = tuple(known)
+            if not self._usual and tuple(known) == self.channels:
+                pattern = _PLAIN_NUMBER.join(map(re.escape, wording))
+                self._usual = re.compile(rf"(?:({_CLOCK}) -?> ?)?{pattern}\s*")
         return known
 
     def _close(self) -> list[Reading]:

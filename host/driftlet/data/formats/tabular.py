@@ -15,7 +15,7 @@ from driftlet.data.plurals import counted, listing
 from driftlet.data.source import Chunk, Source, as_labels, fits_int16, numbered_channels
 from driftlet.data.table.files import open_raw
 from driftlet.data.table.raw import Raw
-from driftlet.data.table.roles import is_label_name
+from driftlet.data.table.roles import is_label_name, quantity_columns
 from driftlet.data.table.scan import Block, Scan
 from driftlet.data.table.text import UNDECODED, wrong_encoding
 from driftlet.data.units import name_key, split_unit, words_of
@@ -42,6 +42,7 @@ def table_source(file: str, raw: Raw, options: Options) -> Source:
     notes, time, label = scan.notes(), scan.time_column, scan.label_column
     if not raw.is_named and not options.get("label_column") and not wanted and scan.text == [scan.names[-1]]:
         label = scan.names[-1]
+    _check_one_quantity(scan, quantity_columns([name for name in scan.text if name != label], columns))
     spellings = _spellings(scan, label, notes) if label else {}
     cadence = find_cadence(scan.seconds(block, time) for block in scan.blocks()) if time else None
     rate_hz, gaps, is_whole = _measure(scan, cadence, columns)
@@ -87,6 +88,18 @@ def table_source(file: str, raw: Raw, options: Options) -> Source:
     )
     window = None if raw.is_named or time else _window_in_a_row(next(chunks()).values)
     return replace(source, row_window=window)
+
+
+def _check_one_quantity(scan: Scan, columns: list[str]) -> None:
+    for name in columns:
+        seen: set[str] = set()
+        for block in scan.blocks():
+            seen.update(filter(None, scan.cells(block, name).tolist()))
+            if len(seen) > 1:
+                raise DriftletError(
+                    f"{scan.file} mixes the readings of {listing(sorted(seen), 3)} in one column, as {name} says: "
+                    f"save a column for each, or give --label-column {name} if those are classes"
+                )
 
 
 def _steps(scan: Scan, cadence: Cadence | None) -> Iterator[tuple[Block, np.ndarray, np.ndarray]]:

@@ -34,6 +34,8 @@ class Table:
     time_column: str | None
     """The one of `times` that says when each row was taken. Rows that lack it are left out."""
     label_column: str | None
+    counters: tuple[str, ...]
+    """The names of the row counters."""
     left_out: LeftOut
     notes: tuple[str, ...]
 
@@ -65,6 +67,7 @@ def read_table(path: str | os.PathLike[str], **options: Unpack[Options]) -> Tabl
         units={name: unit for name in numbers if (unit := scan.numbers[name].unit)},
         time_column=scan.time_column,
         label_column=scan.label_column,
+        counters=tuple(scan.counters),
         left_out=raw.left_out,
         notes=tuple(scan.notes()),
     )

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from driftlet.data.lines import is_banner
 from driftlet.data.table.cells import ambiguity, decimal_mark, is_absent, is_ambiguous, is_time, is_value
+from driftlet.data.table.roles import is_time_name
 from driftlet.data.units import is_unit, split_unit
 from driftlet.errors import DriftletError
 
@@ -16,6 +17,10 @@ ONE_COLUMN = "\x1f"
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", SPACES: "spaces", ONE_COLUMN: "one column"}
 _MOST_LINES_IN_A_CELL = 200
 _JUDGED_CELLS = 300
+_RULE = "-=+|:,; \t\n"
+"""What a line under a header is drawn with."""
+_SETTING = re.compile(r"[^\W\d]\w*( [^\W\d]+)*")
+"""The name before an instrument's setting for each channel."""
 
 
 @dataclass(frozen=True)
@@ -101,7 +106,7 @@ def _choose_separator(lines: Sequence[str], is_one_column: bool) -> tuple[str, d
 
 
 def _heading_cells(line: str, separator: str) -> list[str]:
-    line = re.sub(r"^\s*(#|%|//)+ *(?=[^\W\d])", "", line)
+    line = re.sub(r"(?i)^\s*([#%;] *(headers?|fields|columns)[:,\t]\s*|(#|%|//)+ *(?=[^\W\d]))", "", line)
     if separator == SPACES and '"' not in line:
         return re.split(r"\s*,\s*|\s+(?![(\[])", line.strip())
     return trimmed(split([line], 0, separator)[0])
@@ -137,6 +142,8 @@ def find_layout(name: str, lines: Sequence[str], decimal: str | None) -> Layout:
     filled = max(len(trimmed(cells)) for cells in judged)
 
     def is_row(cells: list[str]) -> bool:
+        if has_values[0] and _SETTING.fullmatch(cells[0]) and not is_absent(cells[0]):
+            return False
         values = sum(is_value(cell) for cell, wanted in zip(cells, has_values, strict=False) if wanted)
         return filled <= len(cells) and len(trimmed(cells)) <= width and 2 * values > sum(has_values)
 
@@ -184,7 +191,7 @@ def _find_header(
     """The headings, with any row of units folded in. `places` are the lines with text, down to the first row."""
     *above, first = [(at, _heading_cells(lines[at], separator)) for at in places]
     words = [(at, cells) for at, cells in above if cells and 2 * sum(map(is_value, cells)) < len(cells)]
-    words = [(at, cells) for at, cells in words if not _is_flawed_row(cells, first[1])]
+    words = [(at, cells) for at, cells in words if not _is_flawed_row(cells, first[1]) and lines[at].strip(_RULE)]
 
     def is_header(at: int, cells: list[str]) -> bool:
         is_chatter = is_banner(lines[at]) and (separator in (SPACES, ONE_COLUMN) or lines[at].strip()[-1] in "!:")
@@ -192,14 +199,15 @@ def _find_header(
         return len(cells) >= filled and 2 * cells.count("") <= len(cells) and not is_chatter and not is_setting
 
     fitting = [(at, cells) for at, cells in words if is_header(at, cells) and len(cells) <= width]
+    is_wider = words[-1:] == above[-1:] != [] and separator not in (SPACES, ONE_COLUMN) and is_header(*words[-1])
+    if is_wider and width < len(words[-1][1]) <= 2 * width and all(_is_units(cells) for _, cells in fitting):
+        return words[-1][1], (words[-1][0],)
     if not fitting:
         has_names = any(cell.lower() in ("time", "timestamp", "date", "label") for cell in first[1])
         if has_names or (_is_numbering(first[1]) and len(first[1]) > 2):
             return first[1], (first[0],)
         if words and words[-1] == above[-1] and separator not in (SPACES, ONE_COLUMN):
             at, cells = words[-1]
-            if len(cells) > width and is_header(at, cells) and len(cells) <= 2 * width:
-                return cells, (at,)
             if 1 < len(cells) < filled and all(split_unit(cell)[0].isidentifier() for cell in cells):
                 raise DriftletError(
                     f"{name}: line {at + 1} names {len(cells)} columns, and the rows have {filled}: mend the header, "
@@ -209,6 +217,10 @@ def _find_header(
     at, headings = fitting[-1]
     if len(fitting) > 1 and _is_units(headings):
         at, headings = fitting[-2]
+    # A data logger may describe its columns in several more lines, below the one that names its time.
+    timed = [(place, cells) for place, cells in fitting if len(set(cells)) == len(cells) and is_time_name(cells[0])]
+    if timed and not any(map(is_time_name, headings)) and places[-1] - timed[-1][0] <= 3:
+        at, headings = timed[-1]
     below = next(((place, cells) for place, cells in words if place > at and _is_units(cells)), None)
     if not below or not any(not is_absent(cell) for cell in below[1]):
         return headings, (at,)

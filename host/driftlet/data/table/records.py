@@ -1,6 +1,7 @@
 """Tables in JSON: Edge Impulse's format, lists of records or rows, and JSON Lines."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from typing import IO, Any
 
@@ -14,6 +15,7 @@ from driftlet.errors import DriftletError
 
 LARGEST_JSON = 1 << 26
 """Characters. One JSON document must be parsed whole; JSON Lines has no limit."""
+_TIME_KEY = re.compile(r"\d{10}|\d{4}-\d\d-\d\d")
 
 
 def _flat(record: dict[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -38,6 +40,27 @@ def _edge_impulse(name: str, payload: dict[str, Any]) -> Raw:
     return Raw("Edge Impulse JSON", iter([frame]), rate_hz=1000 / interval if interval > 0 else None)
 
 
+def _rows_of(document: dict[str, Any]) -> Any:
+    """The table in an object: under some key, as columns, or as records that each have a key."""
+    lists = {key: value for key, value in document.items() if isinstance(value, list) and value}
+    tables = [value for value in lists.values() if isinstance(value[0], dict | list)]
+    if len(tables) == 1:
+        names = lists.get("columns", [])
+        is_split = all(isinstance(row, list) and len(row) == len(names) for row in tables[0])
+        return [dict(zip(map(str, names), row, strict=True)) for row in tables[0]] if is_split else tables[0]
+    if lists:
+        is_even = not tables and len(set(map(len, lists.values()))) == 1
+        return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)] if is_even else None
+    parts = list(document.values())
+    if not parts or not all(isinstance(part, dict) and part for part in parts):
+        return [document]
+    if all(key[:1].isdigit() for key in parts[0]) and not any(isinstance(cell, dict) for cell in parts[0].values()):
+        document = {key: {name: cells.get(key) for name, cells in document.items()} for key in parts[0]}
+    elif len(parts) == 1:
+        return _rows_of(parts[0])
+    return [({"time": key} if _TIME_KEY.match(key) else {}) | row for key, row in document.items()]
+
+
 def open_json(name: str, head: str, file: IO[str]) -> Raw:
     """Records are numbered from 1, in place of lines."""
     text = head + file.read(LARGEST_JSON)
@@ -49,19 +72,14 @@ def open_json(name: str, head: str, file: IO[str]) -> Raw:
         raise DriftletError(f"{name} is not valid JSON: {error}") from error
     if isinstance(document, dict):
         document = {key.lower(): value for key, value in document.items()}.get("payload", document)
-    if isinstance(document, dict):
-        if "sensors" in document and "values" in document:
-            return _edge_impulse(name, document)
-        lists = {key: value for key, value in document.items() if isinstance(value, list) and value}
-        tables = [value for value in lists.values() if isinstance(value[0], dict | list)]
-        if len(tables) == 1:
-            document = tables[0]
-        elif lists and not tables and len(set(map(len, lists.values()))) == 1:
-            document = [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
-        elif not lists:
-            document = [document]
+    if isinstance(document, dict) and "sensors" in document and "values" in document:
+        return _edge_impulse(name, document)
+    document = _rows_of(document) if isinstance(document, dict) else document
     if not isinstance(document, list) or not all(isinstance(row, dict | list) for row in document):
         raise DriftletError(f"{name} holds no table: expected Edge Impulse's format, or a list of records")
+    accelerations = [row for row in document if isinstance(row, dict) and row.get("sensor") == "Accelerometer"]
+    if accelerations and "seconds_elapsed" in accelerations[0]:  # Sensor Logger lists all its sensors' rows together
+        document = accelerations
     records, keys = [], set[str]()
     for row in document:
         check_table(name, len(row))

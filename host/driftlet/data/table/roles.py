@@ -9,6 +9,7 @@ from driftlet.data.units import conversion, is_unit, name_key, words_of
 from driftlet.errors import DriftletError
 
 _TIME_NAMES = {"time", "timestamp", "datetime", "date", "unixtime", "epoch", "millis", "micros", "secondselapsed"}
+_TIME_NAMES |= {"xvalue"}  # LabVIEW's
 _TIME_WORDS = _TIME_NAMES | {"t", "ts", "elapsed", "uptime", "tick", "ticks", "clock", "unix", "created", "stamp"}
 _TIME_WORDS |= {"zeit", "datum", "zeitstempel", "temps", "tiempo", "tempo", "fecha", "tijd", "tid", "czas", "时间"}
 _COUNTER_WORDS = {"index", "idx", "i", "n", "no", "nr", "num", "number", "id", "row", "sample", "samples", "count"}
@@ -26,6 +27,8 @@ _COUNTER_WORDS |= {
     "scan",
 }
 _LABEL_NAMES = ("label", "labels", "class", "target")
+_QUANTITY_WORDS = {"name", "tag", "tagname", "field", "entity", "variable", "parameter", "metric", "channel", "axis"}
+_QUANTITY_WORDS |= {"sensor", "topic", "measurement", "key", "signal"}
 
 
 def find_column(file: str, names: Sequence[str], wanted: str, option: str) -> str | None:
@@ -48,6 +51,13 @@ def is_label_name(name: str) -> bool:
 
 def label_column(names: Sequence[str]) -> str | None:
     return next((name for key in _LABEL_NAMES for name in names if name_key(name) == key), None)
+
+
+def quantity_columns(text: Sequence[str], numbers: Sequence[str]) -> list[str]:
+    """Those that may say what each row measures, in a table that has all its readings in one column."""
+    if not {"value", "val", "state", "reading"}.intersection(map(name_key, numbers)):
+        return []
+    return [name for name in text if not _QUANTITY_WORDS.isdisjoint(words_of(name))]
 
 
 def _steps(values: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ from driftlet.data.table.columns import NumberColumn, as_text, kind_of
 from driftlet.data.table.raw import PREFIX_TIME, RESTART, Raw, names_and_units
 from driftlet.data.table.spool import Spool
 from driftlet.data.table.stamp import COUNTER
-from driftlet.data.table.times import ANY_ORDER, Readings, TimeColumn, settle_order
+from driftlet.data.table.times import ANY_ORDER, Readings, TimeColumn, settle_order, with_joined_date
 from driftlet.data.units import name_key, split_unit
 from driftlet.errors import DriftletError
 
@@ -59,7 +59,7 @@ class Scan:
         """Those of `numbers` that only count the rows."""
         self.time_column: str | None = None
         self.label_column: str | None = None
-        self._options = options
+        self._options, self._needs_dates = options, needs_dates
         self._timers: dict[str, NumberColumn] = {}
         self._spool, self._places = Spool.shared(), list[int]()
         self._clock_of: dict[str, str] = {}
@@ -104,6 +104,7 @@ class Scan:
 
     def _read(self, frame: pd.DataFrame) -> Block:
         restarts = frame.pop(RESTART).to_numpy() if RESTART in frame else np.zeros(len(frame), bool)
+        frame = frame if self._options.get("time_column") else with_joined_date(frame, self._is_wanted)
         headings = names_and_units(frame.columns)
         columns = {name: column for (name, _), (_, column) in zip(headings, frame.items(), strict=True)}
         is_first = not self.names
@@ -182,7 +183,8 @@ class Scan:
             self.counters.append(name)
         elif name == self._chosen_time or (may_be_time and roles.tells_time(name, reader.unit, values, is_unnamed)):
             self.times[name], self._timers[name] = TimeColumn(name, None), reader
-            self.times[name].learn_numbers(values, self._options.get("time_unit") or reader.unit, self.raw.is_named)
+            unit = self._options.get("time_unit") or reader.unit
+            self.times[name].learn_numbers(values, unit, self.raw.is_named, self._needs_dates)
             return
         self.numbers[name] = reader
 

@@ -11,7 +11,7 @@ import pandas as pd
 
 from driftlet.data.left_out import LeftOut
 from driftlet.data.limits import MOST_COLUMNS, check_table
-from driftlet.data.lines import LineParser, Reading, clean, named_values
+from driftlet.data.lines import LineParser, clean, named_values
 from driftlet.data.options import Options
 from driftlet.data.table.layout import SEPARATORS, SPACES, Layout, find_layout, split, trimmed
 from driftlet.data.table.raw import PREFIX_TIME, RESTART, Raw, distinct
@@ -99,25 +99,20 @@ def open_text(name: str, file: IO[str], options: Options) -> Raw:
 def _named_frames(blocks: Iterable[list[str]], left_out: LeftOut) -> Iterator[pd.DataFrame]:
     parser = LineParser(learn=200)
 
-    def frames(readings: list[Reading]) -> Iterator[pd.DataFrame]:
+    def parts() -> Iterator[tuple[np.ndarray, np.ndarray, list[str | None]]]:
+        yield from map(parser.feed_all, blocks)
+        if last := parser.finish():
+            values, numbers, clocks = zip(*last, strict=True)
+            yield np.array(values), np.array(numbers), list(clocks)
+
+    for values, numbers, clocks in parts():
+        if len(numbers):
+            pairs = zip(parser.channels, parser.units, strict=True)
+            frame = pd.DataFrame(values, numbers, [f"{name} ({unit})" if unit else name for name, unit in pairs])
+            yield frame.assign(**{PREFIX_TIME: np.array(clocks, object)}) if any(clocks) else frame
         for number, text in parser.log:
             left_out.add(number, "not a reading", text)
         parser.log.clear()
-        if readings:
-            headings = [
-                f"{name} ({unit})" if unit else name for name, unit in zip(parser.channels, parser.units, strict=True)
-            ]
-            frame = pd.DataFrame(
-                [reading.values for reading in readings], [reading.line for reading in readings], headings
-            )
-            clocks = [reading.clock for reading in readings]
-            yield frame.assign(**{PREFIX_TIME: np.array(clocks, object)}) if any(clocks) else frame
-
-    held: list[Reading] = []
-    for lines in blocks:
-        yield from frames(held)
-        held = [reading for line in lines for reading in parser.feed(line)]
-    yield from frames(held + parser.finish())
 
 
 class _Rows:
@@ -128,6 +123,8 @@ class _Rows:
         self._layout, self._has_prefix, self._needs_cleaning = layout, has_prefix, needs_cleaning
         self._separator = "\t" if layout.separator == SPACES else layout.separator
         self._least = max((index + 1 for index, wanted in enumerate(layout.has_values) if wanted), default=1)
+        cell, mark = rf'(?:"[^"]*+"|[^"{self._separator}]*+)', re.escape(self._separator)
+        self._is_whole = re.compile(rf"{cell}(?:{mark}{cell}){{{layout.width - 1}}}\n?").fullmatch
         self._opening: set[str] = set()
         self._is_restarted = False
         headings = (layout.headings or []) + [""] * layout.width
@@ -172,7 +169,7 @@ class _Rows:
                 self._leave(offset + at, "the opening text again", line, True)
             elif line.startswith("# ") or (line.startswith("#") and line.count(separator) != count):
                 self._leave(offset + at, "a comment", line, False)
-            elif not is_spaced and '"' not in line and line.count(separator) == count:
+            elif not is_spaced and (self._is_whole(line) if '"' in line else line.count(separator) == count):
                 row = line
             else:
                 cells, taken = split(lines, at, layout.separator)

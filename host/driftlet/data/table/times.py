@@ -1,9 +1,10 @@
 """Columns of times: dates in their many spellings, times of day, and numbers."""
 
+import functools
 import math
 import re
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,10 +20,17 @@ Readings = dict[str, np.ndarray]
 """A block's times under each order of day and month that is still possible, or under `ANY_ORDER`."""
 
 _ORDERS = ("dmy", "mdy", "ymd")
+_DATE_PARTS = ("year", "month", "day", "hour", "minute", "second")
 _TICKS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 _DAY_AND_MONTH = re.compile(r"(?:[A-Za-z]{3,9},? )?(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)(?:(?:T|_|,? +)(.*))?")
-_ZONE = re.compile(r":\d\d(?:[.,]\d+)?(?: ?[AaPp][Mm])? ?(?:Z|UTC|GMT|(?:UTC|GMT)?[-+]\d\d(?::?\d\d)?)$|T\d{6}(Z|[-+])")
-_ZONE_NAME = re.compile(r"\b(?!UTC|GMT)[A-Z]{1,3}[SDE]T\b")
+_NAMED_MONTH = re.compile(r"([^:]*[A-Za-z]{3}[^:]*\d\d),? +(\d\d?:[\d:.]+(?: ?[AaPp][Mm])?)")
+_ZONE = re.compile(
+    r":\d\d(?:[.,]\d+)?(?: ?[AaPp][Mm])? ?(?:Z|UTC|GMT|(?:UTC|GMT)?[-+]\d\d(?::?\d\d)?)(?:$| \()|T\d{6}(Z|[-+])"
+)
+_ZONE_NAME = re.compile(r"\b(?!UTC|GMT)[A-Z]{1,3}[SDE]T\b|\(.*\)")
+_END_OF_DAY = re.compile(r"(?<=[ T])24(?=:00(:00)?(?![:\d]))")
+"""Meters write the midnight that ends a day so."""
+_MARKS = str.maketrans("年月日", "-- ")
 _HALF_DAY = re.compile(r"(\d\d?)(:[\d:.]+) ?([AaPp])[Mm]")
 _EPOCH_SECONDS = (5e8, 5e9)
 """From 1985 to 2128."""
@@ -52,26 +60,56 @@ def seconds_of(dates: pd.Series | pd.DatetimeIndex) -> np.ndarray:
     return np.where(index.isna(), np.nan, index.tz_localize(None).to_numpy().view(np.int64) / 1e6)
 
 
+def with_joined_date(frame: pd.DataFrame, is_channel: Callable[[str], bool]) -> pd.DataFrame:
+    """Columns of the year, the month, the day and so on, as one column of dates."""
+    names = {key: name for name in frame if (key := str(name).lower()) in _DATE_PARTS and not is_channel(name)}
+    if not names.keys() >= set(_DATE_PARTS[:3]):
+        return frame
+    parts = pd.DataFrame({key: pd.to_numeric(frame[name], errors="coerce") for key, name in names.items()})
+    if (dates := pd.to_datetime(parts, errors="coerce")).isna().all():
+        return frame
+    return frame.drop(columns=list(names.values())).assign(**{", ".join(names.values()): dates})
+
+
 def _parse_dates(cells: list[str]) -> np.ndarray:
     """Cells whose order of day and month is not in doubt."""
     seconds = seconds_of(pd.to_datetime(pd.Index(cells, dtype=object), format="ISO8601", errors="coerce", utc=True))
-    others = [at for at in np.flatnonzero(np.isnan(seconds)) if DATE.fullmatch(cells[at])]
+    others = [at for at in np.flatnonzero(np.isnan(seconds)) if cells[at] and DATE.fullmatch(cells[at])]
     # The general parser is for names of months and odd clocks. It would swap an impossible month for the day.
     others = [at for at in others if not re.match(r"\d{4}\D(1[3-9]|[2-9]\d)", cells[at])]
     if others:
-        texts = [re.sub(r"(UTC|GMT)(?=[-+])|(?<=\d)_", " ", _ZONE_NAME.sub("", cells[at])) for at in others]
+        plain = (re.sub(r"(UTC|GMT)(?=[-+])|(?<=\d)_", " ", _ZONE_NAME.sub("", cells[at])) for at in others)
+        texts, days = zip(*(_END_OF_DAY.subn("00", text.translate(_MARKS)) for text in plain), strict=True)
         with warnings.catch_warnings(action="ignore"):
-            seconds[others] = seconds_of(pd.to_datetime(texts, format="mixed", errors="coerce", utc=True))
+            dates = pd.to_datetime(list(texts), format="mixed", errors="coerce", utc=True)
+        seconds[others] = seconds_of(dates) + DAY * np.array(days)
     return seconds
 
 
-def _as_iso(match: re.Match[str], order: str) -> str:
-    parts = dict(zip(order, match.group(1, 3, 4), strict=True))
+@functools.lru_cache(4096)
+def _named_day(text: str) -> str | None:
+    """A day whose month is named, in ISO form. The general parser is slow, and many rows share a day."""
+    seconds = math.nan if _DAY_AND_MONTH.fullmatch(text) else _parse_dates([text])[0]
+    return None if np.isnan(seconds) else str(np.datetime64(int(seconds), "s").astype("M8[D]"))
+
+
+def _with_numbered_month(cell: str) -> str:
+    match = _NAMED_MONTH.fullmatch(cell)
+    return f"{day} {_full_clock(match[2])}" if match and (day := _named_day(match[1])) else cell
+
+
+@functools.lru_cache(4096)
+def _numbered_day(numbers: tuple[str, ...], order: str) -> str | None:
+    parts = dict(zip(order, numbers, strict=True))
     year = int(parts["y"]) + (0 if len(parts["y"]) == 4 else 1900 if int(parts["y"]) >= 70 else 2000)
-    clock = match[5] or "00:00"
+    return f"{year}-{parts['m']:0>2}-{parts['d']:0>2}" if int(parts["m"]) <= 12 and len(parts["d"]) <= 2 else None
+
+
+def _full_clock(clock: str) -> str:
+    """Of 24 hours."""
     if half := _HALF_DAY.match(clock):
-        clock = f"{int(half[1]) % 12 + 12 * (half[3] in 'Pp'):02}{half[2]}{clock[half.end() :]}"
-    return f"{year}-{parts['m']:0>2}-{parts['d']:0>2} {clock}"
+        return f"{int(half[1]) % 12 + 12 * (half[3] in 'Pp'):02}{half[2]}{clock[half.end() :]}"
+    return clock
 
 
 def _clock_seconds(cell: str) -> float:
@@ -96,7 +134,7 @@ class TimeColumn:
         self._tick, self._origin, self._is_packed = 1.0, 0.0, False
         self._last_clock, self._is_zoned = math.nan, set[bool]()
 
-    def learn_numbers(self, values: np.ndarray, unit: str | None, is_named: bool) -> None:
+    def learn_numbers(self, values: np.ndarray, unit: str | None, is_named: bool, needs_dates: bool) -> None:
         """Settle what the numbers count, from the first block."""
         values, words = values[np.isfinite(values)], words_of(self.name)
         middle, steps = float(np.median(values)), np.abs(np.diff(values))
@@ -107,7 +145,9 @@ class TimeColumn:
             tick for tick in ticks[:1] or _TICKS.values() if _EPOCH_SECONDS[0] < middle * tick < _EPOCH_SECONDS[1]
         ]
         is_on_seconds = np.abs(values * DAY - np.rint(values * DAY)).max() < 0.1 and (values != values.round(4)).any()
-        is_days = "date" in words or "day" in words or is_on_seconds or (is_whole and step == 1 and is_named)
+        is_days = (
+            needs_dates or "date" in words or "day" in words or is_on_seconds or (is_whole and step == 1 and is_named)
+        )
         if epochs:
             self._tick, self.is_date, self.is_utc = epochs[0], True, True
         elif ticks:
@@ -142,8 +182,10 @@ class TimeColumn:
         if len(self._is_zoned) > 1:
             raise DriftletError(f"{file}: some times in {self.name} have a UTC offset and some have none: give all one")
         self.is_utc = True in self._is_zoned
+        if any(map(_NAMED_MONTH.fullmatch, probes)):
+            cells = list(map(_with_numbered_month, cells))
         matches = {
-            at: match
+            at: (match.group(1, 3, 4), _full_clock(match[5] or "00:00"))
             for at, cell in enumerate(cells)
             if cell[4:5] != "-" or cell[1:2] == "-"
             if (match := _DAY_AND_MONTH.fullmatch(cell))
@@ -153,7 +195,9 @@ class TimeColumn:
         self.doubt = self.doubt or next((int(lines[at]), cells[at]) for at in matches)
         readings = {}
         for order in self.failures:
-            iso = [_as_iso(matches[at], order) if at in matches else cell for at, cell in enumerate(cells)]
+            iso = cells.copy()
+            for at, (numbers, clock) in matches.items():
+                iso[at] = f"{day} {clock}" if (day := _numbered_day(numbers, order)) else ""
             readings[order] = _parse_dates(iso)
             self.failures[order] += int(np.isnan(readings[order]).sum())
         return readings
