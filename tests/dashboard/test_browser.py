@@ -95,6 +95,19 @@ def test_a_page_keeps_up_spares_typing_and_says_when_it_is_cut_off(page, store, 
     expect(page.get_by_role("alert")).to_be_visible()
 
 
+def test_on_a_phone_nothing_is_out_of_sight(page, store, rig_model):
+    add_device(store, "a", "Line 2 conveyor gearbox, drive end, " + "x" * 40, "drifted")
+    store.versions.add("a", rig_model, "taken from a folder with a long name")
+    add_episode(store, "a", rig_model)
+    page.set_viewport_size({"width": 360, "height": 700})
+    with serving(store, "0") as url:
+        for path in ("", "timeline", "devices/a/model"):
+            page.goto(url + path)
+            edges = "[...document.querySelectorAll('main *')].map((part) => part.getBoundingClientRect().right)"
+            assert max(page.evaluate(edges)) <= 360, path
+        assert 0 < page.evaluate("document.images[0].naturalWidth") < 480
+
+
 def test_another_sites_form_is_refused(page, store):
     add_device(store, "a")
     with serving(store, "0") as url:

@@ -32,7 +32,7 @@ def add_episode(store, device, model, number=1):
     store.timeline.add(device, "drift", "the machine has changed", source="device", time=start)
     question = store.questions.add(
         **{"device": device, "episode": episode, "start": start, "end": start + 90, "spans": [[start, start + 90]]},
-        **{"windows": 24, "guess": model.classes[0], "normal": model.classes[0], "classes": list(model.classes)},
+        **{"windows": 24, "guess": model.classes[0], "normal": "healthy", "classes": list(model.classes)},
         **{"moved": "ch1, 791-869 Hz", "change": 18.3, "severity": 6.3, "unit": "dB"},
     )
     with store.transaction():

@@ -24,7 +24,9 @@ async function refresh() {
     const fresh = page.getElementById(id);
     if (!fresh || fresh.innerHTML === html) continue;
     // Plots are loaded first, so that the page does not jump.
-    const plots = [...fresh.querySelectorAll("img")].map((img) => img.getAttribute("src"));
+    const plots = [...fresh.querySelectorAll("picture")].map(({ children: [narrow, wide] }) =>
+      matchMedia(narrow.media).matches ? narrow.getAttribute("srcset") : wide.getAttribute("src"),
+    );
     await Promise.allSettled(plots.map((src) => Object.assign(new Image(), { src }).decode()));
     if (inUse(part)) continue;
     shown.set(id, fresh.innerHTML);
