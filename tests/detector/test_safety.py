@@ -90,3 +90,17 @@ def test_a_quiet_machine_or_a_few_clipped_readings_is_no_sensor_fault(hum_model)
     clipped = hum(100, seed=1)
     clipped[:, 100:103] = 32767
     assert events(hum_model, at_rest(100), clipped, kinds=("sensor-fault",)) == []
+
+
+def coloured(windows, size_db):
+    """With stretches of the spectrum made louder and quieter by turns."""
+    gains = 10 ** (size_db / 20 * np.where(np.arange(129) // 16 % 2, 1, -1))
+    return np.fft.irfft(np.fft.rfft(windows, axis=1) * gains[:, None], axis=1).round().astype(np.int16)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_steady_machine_is_watched_nearly_as_closely_after_retraining(hum_model, seed):
+    fast, faulty = hum(700, seed + 1, gain_db=6), coloured(hum(100, seed + 9, gain_db=6), 1.5)
+    result = driftlet.replay(hum_model, *labelled(("normal", fast), ("", faulty)))
+    assert story(result)[:3] == ["drift", "deploy", "drift"]
+    assert result.indexes("drift")[1] > len(fast)

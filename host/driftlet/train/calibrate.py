@@ -75,7 +75,10 @@ def calibrate(mode: Mode, labelled: int, folds: Sequence[Fold], kindred: Mode | 
     moving = [replace(half, limits=limits).trace(rows, follow=True) for half, rows in folds]
     # A short recording has not shown how the machine wanders, so it vouches only for larger changes.
     brevity = min(max(_ENOUGH / len(energies), 1), 2)
-    allowance = _YIELD * (smallest * brevity**2 + _unrest(moving)) - usual * _BLIND_GUESS
+    # Where the class was recorded at length before, and the machine was steady, a part of that doubt passes with time.
+    lasting = min(brevity**2, brevity + (sizes.restless / sizes.sudden) ** 2) if kindred else brevity**2
+    slack = limits.slack + _YIELD * smallest * (brevity**2 - lasting)
+    allowance = _YIELD * (smallest * lasting + _unrest(moving)) - usual * _BLIND_GUESS
     # Clipping bounds the evidence, so the allowance must stay well below that bound, or nothing could pass it.
     reachable = _YIELD * mode.length_clip * sizes.tolerance
     allowance = min(max(allowance, prior.allowance, 0), reachable)
@@ -85,7 +88,7 @@ def calibrate(mode: Mode, labelled: int, folds: Sequence[Fold], kindred: Mode | 
     return replace(
         limits,
         allowance=allowance,
-        slack=min(limits.slack, reachable),
+        slack=min(slack, reachable),
         weight=min(_weight(moving, allowance), prior.weight),
         wear_rms=math.hypot(max(sizes.slow * math.sqrt(brevity), prior.wear_rms, rms), 3 * error),
         wear_peak=max(sizes.slow_peak * math.sqrt(brevity), prior.wear_peak, peak) + 2 * error,

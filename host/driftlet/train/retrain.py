@@ -12,7 +12,7 @@ from driftlet.train.clusters import find_clusters
 from driftlet.train.first import assemble
 from driftlet.train.modes import fit_mode, nearest_mode
 from driftlet.train.networks import Group, fit_networks
-from driftlet.train.sizes import mode_sizes, sizes_for
+from driftlet.train.sizes import Sizes, mode_sizes, sizes_for
 
 _FEWEST_IN_CLUSTER = 8
 _REACH = 1.5
@@ -46,6 +46,13 @@ def _spread_classes(rows: np.ndarray, classes: np.ndarray) -> np.ndarray:
     return np.where(classes >= 0, classes, guessed)
 
 
+def _sizes(model: Model) -> Sizes:
+    """A table's modes come from too few labels for their doubt ever to pass."""
+    sizes = mode_sizes(model.features, model.recipe.rank)
+    wander = max(np.sum(mode.wander**2) for mode in model.concepts[0].modes) / model.features.count
+    return replace(sizes, restless=float(np.sqrt(wander))) if model.sensor.kind == "signal" else sizes
+
+
 def _is_near(mode: Mode, other: Mode) -> bool:
     """Whether `mode` is no further from `other` than a mode wanders, and than its few labels leave in doubt."""
     if mode.class_index != other.class_index:
@@ -57,7 +64,7 @@ def _is_near(mode: Mode, other: Mode) -> bool:
 
 def _new_modes(model: Model, rows: np.ndarray, classes: np.ndarray) -> list[Mode]:
     """One mode for each cluster that holds labels. A cluster without any stays unknown, and will raise drift again."""
-    sizes, guessed, modes = mode_sizes(model.features, model.recipe.rank), _spread_classes(rows, classes), []
+    sizes, guessed, modes = _sizes(model), _spread_classes(rows, classes), []
     stored = [mode for concept in model.concepts for mode in concept.modes]
     for class_index in np.unique(classes[classes >= 0]).tolist():
         inside = np.flatnonzero(guessed == class_index)
@@ -120,9 +127,7 @@ def _guesses(model: Model, concept_id: int, modes: list[Mode]) -> list[Group]:
 def _widened(model: Model, old: Mode, new: Mode) -> Mode:
     """One mode that takes in both, and so has seen how far it wanders."""
     rows = np.vstack([old.exemplars, new.exemplars])
-    wider = fit_mode(
-        old.class_index, rows, np.ones(len(rows), bool), old, mode_sizes(model.features, model.recipe.rank)
-    )
+    wider = fit_mode(old.class_index, rows, np.ones(len(rows), bool), old, _sizes(model))
     return replace(wider, idle=old.idle)
 
 

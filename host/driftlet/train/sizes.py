@@ -28,6 +28,8 @@ class Sizes:
     """The largest share of the evidence that a window can give which an allowance, or a slack, may take."""
     rank: int = Recipe.rank
     """The most factors that a mode's whitening takes out."""
+    restless: float = math.inf
+    """The RMS by which the machine was seen to wander when it was first recorded, if that is known."""
 
 
 def sizes_for(sensor: Sensor, columns: int | None = None) -> Sizes:
