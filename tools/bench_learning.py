@@ -99,8 +99,8 @@ def print_costs() -> None:
     for cpu in CPUS.values():
         print(cpu.name, reports(cpu.run(cpu.build(SOURCES, BUILD / "lesson.elf"), lesson)))
     calls = [f"driftlet_learn_{name}" for name in ("start", "label", "finish", "forget")]
-    core = footprint.link_library(BUILD / "core.elf", ["-Os"])
-    both = footprint.link_library(BUILD / "learning.elf", ["-Os", *(f"-Wl,--require-defined={c}" for c in calls)])
+    core = footprint.link_library(BUILD / "core.elf")
+    both = footprint.link_library(BUILD / "learning.elf", more=calls)
     print("code bytes", footprint.flash_bytes(both) - footprint.flash_bytes(core))
     print("stack bytes", footprint.stack_bytes(both, roots=calls))
     print("RAM bytes", ram_for(model, LABELS))

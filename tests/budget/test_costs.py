@@ -14,7 +14,7 @@ from driftlet.model import Recipe
 from driftlet.model.features import fit_features
 from driftlet.train.first import train_first
 from support.cpus import ROOT
-from support.steps import BUDGET_CPUS, build_steps, compile_core, count_steps
+from support.steps import BUDGET_CPUS, build_steps, count_steps
 
 STALE = "the core or the compiler has changed; run `make costs`, or for sizes alone `make costs-sizes`"
 
@@ -53,14 +53,9 @@ def name(request):
     return request.param
 
 
-@pytest.fixture(scope="module")
-def core(name, tmp_path_factory):
-    return compile_core(BUDGET_CPUS[name], tmp_path_factory.mktemp(name))
-
-
-def test_instructions_are_within_a_tenth_and_ram_is_exact(name, core, jobs):
+def test_instructions_are_within_a_tenth_and_ram_is_exact(name, jobs, tmp_path):
     cpu, board = BUDGET_CPUS[name], next(board for board in BOARDS.values() if board.cpu == name)
-    counts = count_steps(cpu, build_steps(cpu, core), jobs)
+    counts = count_steps(cpu, build_steps(cpu, tmp_path), jobs)
     for (model, _, _), count in zip(jobs, counts, strict=True):
         budget = budget_of(model, board)
         estimate = {"mean": budget.instructions, "p95": budget.instructions_p95, "drifted": budget.instructions_drifted}
@@ -68,11 +63,11 @@ def test_instructions_are_within_a_tenth_and_ram_is_exact(name, core, jobs):
         assert budget.ram_bytes == count.ram_bytes + count.state_bytes + cpus()[name].stack_bytes, STALE
 
 
-def test_code_and_stack_are_exact(name, core, tmp_path, monkeypatch):
+def test_code_and_stack_are_exact(name, tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", [*sys.path, str(ROOT / "tools")])
     from bench_firmware import footprint
 
     cpu, costs = BUDGET_CPUS[name], cpus()[name]
-    library = footprint.link_library(tmp_path / "library.elf", ["-Os"], cpu, core)
+    library = footprint.link_library(tmp_path / "library.elf", cpu=cpu)
     sizes = footprint.flash_bytes(library, cpu), footprint.stack_bytes(library, cpu)
     assert (costs.code_bytes, costs.stack_bytes) == sizes, STALE

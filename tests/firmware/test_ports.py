@@ -69,7 +69,7 @@ def test_the_core_has_no_state_of_its_own_and_needs_no_library(tmp_path):
     cpu = CPUS["xtensa"]
     needs(cpu)
     core = tmp_path / "core.o"
-    subprocess.run([*cpu.compiler(), "-Os", "-nostdlib", "-r", *CORE, "-o", core], check=True)
+    subprocess.run([*cpu.compiler(), "-nostdlib", "-r", *cpu.compiled(CORE), "-o", core], check=True)
     listing = subprocess.run([f"{cpu.prefix}nm", "-P", core], check=True, capture_output=True, text=True).stdout
     symbols = [line.split()[:2] for line in listing.splitlines()]
     assert {name for name, kind in symbols if kind not in "TtRr"} <= {"memcpy", "memset"}

@@ -4,8 +4,11 @@ cpu = CPUS["cortex-m4"]
 output = cpu.run(cpu.build([Path("main.c"), *CORE], Path("build/main.elf"), ["-O2"]))
 """
 
+import atexit
+import functools
 import shutil
 import subprocess
+import tempfile
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,6 +19,19 @@ ROOT = Path(__file__).resolve().parents[2]
 SOURCE, PORTS = ROOT / "firmware/src", ROOT / "firmware/ports"
 CORE = sorted(SOURCE.glob("*.c"))
 C_FLAGS = ["-std=c99", "-g", "-Wall", "-Wextra", "-Werror", f"-I{SOURCE}", f"-I{PORTS}"]
+
+
+@functools.cache
+def _folder(command: tuple[str, ...]) -> str:
+    atexit.register(shutil.rmtree, folder := tempfile.mkdtemp())
+    return folder
+
+
+@functools.cache
+def _object(command: tuple[str, ...], source: Path) -> Path:
+    path = Path(_folder(command), f"{source.stem}.o")
+    subprocess.run([*command, "-c", source, "-o", path], check=True)
+    return path
 
 
 @dataclass(frozen=True)
@@ -44,6 +60,11 @@ class Cpu:
         sections = ["-ffunction-sections", "-fdata-sections"]
         return [f"{self.prefix}gcc", *self.flags.split(), *C_FLAGS, "-ffreestanding", *sections]
 
+    def compiled(self, sources: Sequence[Path], flags: Sequence[str] = ("-Os",)) -> list[Path]:
+        """`sources`, with object files for those of the core. Each is compiled once in a process."""
+        command = (*self.compiler(), *flags)
+        return [_object(command, source) if source in CORE else source for source in sources]
+
     def build(self, sources: Sequence[Path], elf: Path, flags: Sequence[str] = ("-Os",)) -> Path:
         """Compiles `sources`, one of which has `int main(void)`, with the port. Leaves a link map beside `elf`."""
         elf.parent.mkdir(parents=True, exist_ok=True)
@@ -51,25 +72,25 @@ class Cpu:
         linker = f"-Wl,--gc-sections,--defsym=port_origin={self.origin},-Map={elf.with_suffix('.map')}"
         link = ["-nostdlib", linker, "-Wl,--no-warn-rwx-segments", f"-T{PORTS / 'sections.ld'}"]
         subprocess.run(
-            [*self.compiler(), *flags, *sources, *port, *link, *self.libraries.split(), "-o", elf], check=True
+            [
+                *self.compiler(),
+                *flags,
+                *self.compiled(sources, flags),
+                *port,
+                *link,
+                *self.libraries.split(),
+                "-o",
+                elf,
+            ],
+            check=True,
         )
         return elf
 
     def emulator(self, elf: Path, file: Path | None = None) -> list[str]:
         """QEMU's command line, without a serial port. `file` appears in memory at `port_files`."""
         loader = ["-device", f"loader,file={file},addr={self.files_address},force-raw=on"] if file else []
-        return [
-            *self.machine.split(),
-            "-display",
-            "none",
-            "-monitor",
-            "none",
-            "-nic",
-            "none",
-            "-kernel",
-            str(elf),
-            *loader,
-        ]
+        bare = ["-display", "none", "-monitor", "none", "-nic", "none"]
+        return [*self.machine.split(), *bare, "-kernel", str(elf), *loader]
 
     def run(self, elf: Path, file: Path | None = None, timeout: float = 60) -> str:
         """Runs main to its end with the instruction counter on, and returns what it printed."""

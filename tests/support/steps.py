@@ -2,7 +2,6 @@
 
 import re
 import struct
-import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -26,15 +25,8 @@ class Counts:
     """By case, for those that the windows showed."""
 
 
-def compile_core(cpu: Cpu, folder: Path) -> list[Path]:
-    """As Arduino does. Gives the object files."""
-    folder.mkdir(parents=True, exist_ok=True)
-    subprocess.run([*cpu.compiler(), "-Os", "-c", *CORE], cwd=folder, check=True)
-    return [folder / f"{source.stem}.o" for source in CORE]
-
-
-def build_steps(cpu: Cpu, core: Sequence[Path]) -> Path:
-    return cpu.build([Path(__file__).with_name("steps.c"), *core], core[0].with_name("steps.elf"))
+def build_steps(cpu: Cpu, folder: Path) -> Path:
+    return cpu.build([Path(__file__).with_name("steps.c"), *CORE], folder / "steps.elf")
 
 
 def _packed(model: Model, windows: np.ndarray) -> bytes:

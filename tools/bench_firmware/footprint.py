@@ -12,11 +12,13 @@ _CPU = CPUS["cortex-m4"]
 _PUBLIC = re.findall(r"^(?!static)\w[\w *]*\b(driftlet_\w+)\(", (SOURCE / "driftlet.h").read_text(), re.MULTILINE)
 
 
-def link_library(elf: Path, flags: Sequence[str], cpu: Cpu = _CPU, core: Sequence[Path] = CORE) -> Path:
-    """The core alone, with what it needs of the C library."""
-    roots = [f"-Wl,--require-defined={name}" for name in _PUBLIC]
+def link_library(elf: Path, flags: Sequence[str] = ("-Os",), cpu: Cpu = _CPU, more: Sequence[str] = ()) -> Path:
+    """The core alone, with what it needs of the C library. `more` names functions to link besides."""
+    roots = [f"-Wl,--require-defined={name}" for name in (*_PUBLIC, *more)]
     link = ["-nostdlib", "-Wl,--gc-sections,--entry=driftlet_start", *roots, *cpu.libraries.split()]
-    subprocess.run([*cpu.compiler(), *flags, *core, PORTS / "bare.c", *link, "-o", elf], check=True)
+    subprocess.run(
+        [*cpu.compiler(), *flags, *cpu.compiled(CORE, flags), PORTS / "bare.c", *link, "-o", elf], check=True
+    )
     return elf
 
 

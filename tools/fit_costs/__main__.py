@@ -12,7 +12,7 @@ from driftlet.budget.costs import FILE, Costs, cpus
 from driftlet.budget.work import CASES, Case, Work, price, work_of
 from fit_costs.shapes import random_job
 from support.cpus import ROOT
-from support.steps import BUDGET_CPUS, Counts, build_steps, compile_core, count_steps
+from support.steps import BUDGET_CPUS, Counts, build_steps, count_steps
 
 BUILD = ROOT / "build/costs"
 FITTED, UNSEEN = 210, 45
@@ -49,11 +49,10 @@ def main(sizes: bool) -> None:
     works = {case: [work_of(model, case) for model, _, _ in jobs] for case in CASES}
     found = {}
     for name, cpu in BUDGET_CPUS.items():
-        core = compile_core(cpu, BUILD / name)
-        counts = count_steps(cpu, build_steps(cpu, core), jobs)
+        counts = count_steps(cpu, build_steps(cpu, BUILD / name), jobs)
         prices = cpus()[name].prices if sizes else _fit(name, works, counts)
         version = subprocess.check_output([f"{cpu.prefix}gcc", "-dumpfullversion"], text=True).strip()
-        library = footprint.link_library(BUILD / name / "library.elf", ["-Os"], cpu, core)
+        library = footprint.link_library(BUILD / name / "library.elf", cpu=cpu)
         code, stack = footprint.flash_bytes(library, cpu), footprint.stack_bytes(library, cpu)
         found[name] = asdict(Costs(f"{cpu.prefix}gcc {version} -Os", code, counts[0].state_bytes, stack, prices))
     FILE.write_text(json.dumps(found, indent=1) + "\n")
