@@ -20,7 +20,7 @@ all:
 
 else
 
-vpath %.c $(HERE)/driftlet
+vpath %.c $(HERE)/driftlet $(SOURCE)
 vpath Makefile $(HERE)
 
 MOD := _driftlet
@@ -28,7 +28,7 @@ BUILD := objects
 SRC := module.c
 # All of a native module is loaded into RAM, so learning is left out unless DRIFTLET_LEARNING=1.
 CORE := $(filter-out %_summary.c %_value.c %_guard.c %_hmac.c %_paper.c $(if $(DRIFTLET_LEARNING),,$(SOURCE)/driftlet_learn%),$(wildcard $(SOURCE)/*.c))
-SRC_O := $(patsubst $(SOURCE)/%.c,$(BUILD)/core/%.o,$(CORE))
+SRC_O := $(patsubst %.c,$(BUILD)/core/%.o,link.c slots.c $(notdir $(CORE)))
 # For floats without an FPU. Only libgcc: picolibc would bring a second memset.
 override LIBM_PATH :=
 LINK_RUNTIME := $(if $(filter armv6m armv7m rv32imc,$(ARCH)),1)
@@ -41,11 +41,12 @@ all: driftlet.py package.json
 driftlet.py package.json: %: $(HERE)/lib/%
 	$(Q)cp $< $@
 
-$(SRC_O): $(wildcard $(SOURCE)/*.h)
+$(SRC_O): $(wildcard $(SOURCE)/*.h $(HERE)/driftlet/*.h)
+$(BUILD)/core/link.o $(BUILD)/core/slots.o: $(CONFIG_H)
 
 # For the Xtensa, mpy_ld.py knows a static table only by its section's name and its offset, so it would silently take
 # one file's for another's. Each file's sections get names of their own.
-$(BUILD)/core/%.o: $(SOURCE)/%.c Makefile
+$(BUILD)/core/%.o: %.c Makefile
 	$(ECHO) "CC $(notdir $<)"
 	$(Q)$(CROSS)gcc $(CFLAGS) -o $@.tmp -c $<
 	$(Q)$(CROSS)objcopy $(foreach name,.text .rodata .rodata.str1.1 .rodata.str1.4,--rename-section $(name)=$(name).$*) $@.tmp $@

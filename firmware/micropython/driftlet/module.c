@@ -1,44 +1,8 @@
 /* The module `_driftlet`: the core's device as a MicroPython type. It builds as a native .mpy and as a user C module.
  * Applications use `driftlet.Device`, which extends it. */
-#include "driftlet_device.h"
-#include "driftlet_integer.h"
-#include "driftlet_learn.h"
-
-#if MICROPY_ENABLE_DYNRUNTIME
-#include "py/dynruntime.h"
-#else
-#include "py/binary.h"
-#include "py/runtime.h"
-#endif
-#include "py/mperrno.h"
-#include "py/stream.h"
+#include "core.h"
 
 #define INTERFACE 1 /* driftlet.py has the same number */
-#define KEPT_EVENTS 16
-#define BURST 64 /* bytes each way in one `poll`: half of an ESP32's transmit FIFO */
-#define WRITE_SIZE 32
-#define SECTOR_SIZE 256
-
-/* The collector finds the model, the RAM and the slots through the pointers to their starts in here. */
-typedef struct core {
-    mp_obj_base_t base;
-    driftlet_t device;
-    uint8_t *slots[2];
-    mp_obj_t keep, stream, after_commands, ticks_us;
-    const mp_stream_p_t *stream_calls;
-    uint32_t byte_time, written_at, time; /* microseconds */
-    float *values;                        /* one reading */
-    bool commanded;      /* the core is running a command, so a callback that comes now must stay out */
-    bool gapped;         /* one did */
-    uint32_t model;      /* the CRC at the last `names` */
-    uint32_t made, read; /* events */
-    driftlet_notice_t events[KEPT_EVENTS];
-    uint8_t output[WRITE_SIZE];
-    uint8_t output_at, output_size;
-#ifdef DRIFTLET_LEARNING
-    driftlet_learner_t learner;
-#endif
-} core_t;
 
 static mp_obj_t new_text(const char *text, bool as_bytes) {
     size_t size = 0;
@@ -48,50 +12,10 @@ static mp_obj_t new_text(const char *text, bool as_bytes) {
     return as_bytes ? mp_obj_new_bytes((const byte *)text, size) : mp_obj_new_str(text, size);
 }
 
-/* Files cannot be read in place, so each slot has a copy in RAM. The store seals a slot by writing its start, and voids
- * it by erasing its start: only those reach the file, through `keep(slot, size)`. */
-
-static bool keep(core_t *self, uint32_t slot, uint32_t size) {
-    mp_obj_t arguments[] = {MP_OBJ_NEW_SMALL_INT(slot), MP_OBJ_NEW_SMALL_INT(size)};
-    return mp_obj_is_true(mp_call_function_n_kw(self->keep, 2, 0, arguments));
-}
-
-static const void *map_slot(const driftlet_flash_t *flash, uint32_t slot) {
-    const core_t *self = flash->context;
-    return self->slots[slot];
-}
-
-static bool erase_slot(const driftlet_flash_t *flash, uint32_t slot, uint32_t offset) {
-    core_t *self = flash->context;
-    if (!offset && !keep(self, slot, 0)) {
-        return false;
-    }
-    memset(self->slots[slot] + offset, 0, SECTOR_SIZE);
-    return true;
-}
-
-static bool write_slot(const driftlet_flash_t *flash, uint32_t slot, uint32_t offset, const void *bytes,
-                       uint32_t size) {
-    core_t *self = flash->context;
-    memcpy(self->slots[slot] + offset, bytes, size);
-    if (offset || keep(self, slot, sizeof(driftlet_slot_t) + driftlet_store_blob(flash, slot)->size)) {
-        return true;
-    }
-    memset(self->slots[slot], 0, size);
-    return false;
-}
-
 static void on_event(void *context, const driftlet_notice_t *notice) {
     core_t *self = context;
     self->events[self->made++ % KEPT_EVENTS] = *notice;
     self->read += self->made - self->read > KEPT_EVENTS;
-}
-
-/* Microseconds that wrap at 2^32, from ticks that wrap at 2^30 or a multiple of it. */
-static uint32_t now(void *context) {
-    core_t *self = context;
-    uint32_t ticks = mp_obj_get_int_truncated(mp_call_function_n_kw(self->ticks_us, 0, 0, NULL));
-    return self->time += (ticks - self->time) & 0x3fffffff;
 }
 
 /* An aligned blob. `bytes` always are, unless they are frozen into the firmware. */
@@ -120,19 +44,8 @@ static mp_obj_t core_new(const mp_obj_type_t *type, size_t count, size_t keyword
     mp_get_buffer_raise(arguments[2], &buffer, MP_BUFFER_RW);
     config.ram = buffer.buf;
     config.ram_size = buffer.len;
-    config.flash.slot_size = 0U - SECTOR_SIZE;
-    for (uint32_t slot = 0; slot < 2; slot++) {
-        mp_obj_t copy = mp_obj_subscr(arguments[3], MP_OBJ_NEW_SMALL_INT(slot), MP_OBJ_SENTINEL);
-        mp_get_buffer_raise(copy, &buffer, MP_BUFFER_RW);
-        self->slots[slot] = buffer.buf;
-        config.flash.slot_size = MIN(config.flash.slot_size, buffer.len & (0U - SECTOR_SIZE));
-    }
-    self->keep = arguments[4];
-    config.flash.sector_size = SECTOR_SIZE;
-    config.flash.map = map_slot;
-    config.flash.erase = erase_slot;
-    config.flash.write = write_slot;
-    config.flash.context = config.context = self;
+    config.flash = driftlet_core_flash(self, arguments[3], arguments[4]);
+    config.context = self;
     config.on_event = on_event;
     mp_get_buffer_raise(arguments[5], &buffer, MP_BUFFER_READ);
     memcpy(&config.device_id, buffer.buf, MIN(buffer.len, sizeof config.device_id));
@@ -146,7 +59,7 @@ static mp_obj_t core_new(const mp_obj_type_t *type, size_t count, size_t keyword
     self->byte_time = mp_obj_get_int(arguments[11]);
     self->after_commands = arguments[12];
     self->ticks_us = arguments[13];
-    config.now = now;
+    config.now = driftlet_core_now;
 
     (void)driftlet_start(&self->device, &config);
     self->values = m_malloc(self->device.sensor.channels * sizeof(float));
@@ -220,17 +133,11 @@ static uint32_t model_crc(const core_t *self) {
     return self->device.blob ? self->device.blob->crc : 0;
 }
 
-static void receive(core_t *self, const void *bytes, uint32_t size) {
-    self->commanded = true;
-    driftlet_receive(&self->device, bytes, size);
-    self->commanded = false;
-}
-
 static mp_obj_t core_receive(mp_obj_t self_in, mp_obj_t bytes) {
     mp_buffer_info_t buffer;
     mp_get_buffer_raise(bytes, &buffer, MP_BUFFER_READ);
     core_t *self = MP_OBJ_TO_PTR(self_in);
-    receive(self, buffer.buf, buffer.len);
+    driftlet_core_receive(self, buffer.buf, buffer.len);
     return mp_call_function_n_kw(self->after_commands, 0, 0, NULL);
 }
 static MP_DEFINE_CONST_FUN_OBJ_2(core_receive_obj, core_receive);
@@ -243,58 +150,7 @@ static mp_obj_t core_transmit(mp_obj_t self_in, mp_obj_t bytes) {
 }
 static MP_DEFINE_CONST_FUN_OBJ_2(core_transmit_obj, core_transmit);
 
-/* What a stream's call gave, or 0 if it would have blocked. */
-static mp_uint_t checked(mp_uint_t result, const int *error) {
-    if (result == MP_STREAM_ERROR && *error != MP_EAGAIN) {
-        mp_raise_OSError(*error);
-    }
-    return result == MP_STREAM_ERROR ? 0 : result;
-}
-
-static bool is_ready(const core_t *self, mp_uint_t flag) {
-    int error = 0;
-    return checked(self->stream_calls->ioctl(self->stream, MP_STREAM_POLL, flag, &error), &error) & flag;
-}
-
-/* Reads what has arrived on the stream, and writes what it has room for. Returns how many bytes it wrote. */
-static mp_obj_t core_poll(mp_obj_t self_in) {
-    core_t *self = MP_OBJ_TO_PTR(self_in);
-    uint32_t read = 0, written = 0;
-    int error = 0;
-    /* It stops at the end of a line, so that MicroPython can raise a Ctrl-C that has come. mpremote follows its Ctrl-C
-     * at once with "\r" and a Ctrl-A, which must be left for the REPL. */
-    for (uint8_t next = ' '; next >= ' ' && read < BURST && is_ready(self, MP_STREAM_POLL_RD); read++) {
-        if (!checked(self->stream_calls->read(self->stream, &next, 1, &error), &error)) {
-            break;
-        }
-        receive(self, &next, 1);
-    }
-    if (read) {
-        mp_call_function_n_kw(self->after_commands, 0, 0, NULL);
-    }
-    /* A UART says that it has room even when a write would wait, so never outrun it. */
-    uint32_t passed = now(self) - self->written_at;
-    uint32_t room = passed < BURST * self->byte_time ? driftlet_divide(passed, self->byte_time) : BURST;
-    while (written < room) {
-        if (self->output_at == self->output_size) {
-            self->output_at = 0;
-            self->output_size = (uint8_t)driftlet_transmit(&self->device, self->output, WRITE_SIZE);
-        }
-        mp_uint_t size = MIN((uint32_t)(self->output_size - self->output_at), room - written);
-        if (!size || !is_ready(self, MP_STREAM_POLL_WR)) {
-            break;
-        }
-        size = checked(self->stream_calls->write(self->stream, self->output + self->output_at, size, &error), &error);
-        if (!size) {
-            break;
-        }
-        self->output_at += size;
-        self->written_at = self->time;
-        written += size;
-    }
-    return MP_OBJ_NEW_SMALL_INT(written);
-}
-static MP_DEFINE_CONST_FUN_OBJ_1(core_poll_obj, core_poll);
+static MP_DEFINE_CONST_FUN_OBJ_1(core_poll_obj, driftlet_core_poll);
 
 /* The oldest event not yet taken, or None. */
 static mp_obj_t core_take(mp_obj_t self_in) {
