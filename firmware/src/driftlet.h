@@ -25,6 +25,7 @@ extern "C" {
 #include "driftlet_monitor.h"
 #include "driftlet_outbox.h"
 #include "driftlet_profile.h"
+#include "driftlet_signal.h"
 #include "driftlet_store.h"
 
 #define DRIFTLET_MAX_VALUES 32 /* channels that `driftlet_add_values` takes for a signal */
@@ -143,9 +144,12 @@ static inline bool driftlet_add_values(driftlet_t *device, const float *values) 
     if (sensor->table) {
         return driftlet_add_row(device, values);
     }
+    const driftlet_trim_t *trims =
+        device->blob ? driftlet_signal_trims((const driftlet_signal_t *)driftlet_blob_features(device->blob)) : NULL;
     device->scales = true;
     for (uint32_t channel = 0; channel < sensor->channels; channel++) {
-        float count = sensor->counts_per_unit > 0 ? values[channel] * sensor->counts_per_unit : values[channel];
+        float value = trims ? (values[channel] - trims[channel].zero) * trims[channel].gain : values[channel];
+        float count = sensor->counts_per_unit > 0 ? value * sensor->counts_per_unit : value;
         if (channel == DRIFTLET_MAX_VALUES || !(count >= 0 || count < 0)) {
             return driftlet_missing(device, 1) != 0;
         }

@@ -38,10 +38,11 @@ static bool has_shape(const driftlet_sensor_t *sensor, const driftlet_features_t
 static bool suits_sensor(const driftlet_t *device, const driftlet_features_t *settings) {
     uint32_t scale = driftlet_deploy_scale(&device->sensor);
     bool any_scale = device->scales || device->sensor.table || (!device->blob && !scale);
-    uint32_t unit = device->blob ? driftlet_blob_features(device->blob)->unit : 0;
+    const driftlet_features_t *running = device->blob ? driftlet_blob_features(device->blob) : NULL;
+    uint32_t unit = running ? running->unit : 0, flags = settings->flags ^ (running ? running->flags : 0);
     return has_shape(&device->sensor, settings) && (!unit || !settings->unit || unit == settings->unit) &&
            rates_agree(device->sensor.rate_millihertz, settings->rate_millihertz) &&
-           (any_scale || settings->counts_per_unit == scale);
+           (any_scale || (settings->counts_per_unit == scale && !(flags & DRIFTLET_FEATURES_TRIMS)));
 }
 
 static void adopt_sensor(driftlet_sensor_t *sensor, const driftlet_features_t *settings) {

@@ -37,6 +37,28 @@ DRIFTLET_ASSEMBLY void driftlet_vector_scale(DRIFTLET_IN_REGISTER int16_t *out, 
         "pop    {r4-r10, pc}            \n");
 }
 
+DRIFTLET_ASSEMBLY int32_t driftlet_vector_subtract(DRIFTLET_IN_REGISTER int16_t *out,
+                                                   DRIFTLET_IN_REGISTER const int16_t *a,
+                                                   DRIFTLET_IN_REGISTER const int16_t *b,
+                                                   DRIFTLET_IN_REGISTER uint32_t count) {
+    __asm__(
+        "push   {r4-r7, lr}             \n"
+        "mov    r12, #0                 \n"
+        "mov    lr, #0x00010001         \n"
+        "1:                             \n"
+        "ldm    r1!, {r4, r5}           \n"
+        "ldm    r2!, {r6, r7}           \n"
+        "qsub16 r4, r4, r6              \n"
+        "qsub16 r5, r5, r7              \n"
+        "smlad  r12, r4, lr, r12        \n"
+        "smlad  r12, r5, lr, r12        \n"
+        "stm    r0!, {r4, r5}           \n"
+        "subs   r3, #4                  \n"
+        "bne    1b                      \n"
+        "mov    r0, r12                 \n"
+        "pop    {r4-r7, pc}             \n");
+}
+
 DRIFTLET_ASSEMBLY int32_t driftlet_vector_dot(DRIFTLET_IN_REGISTER const int16_t *a,
                                               DRIFTLET_IN_REGISTER const int16_t *b,
                                               DRIFTLET_IN_REGISTER uint32_t count) {

@@ -31,7 +31,7 @@ uint32_t driftlet_lesson_mean(const driftlet_lesson_t *lesson, uint32_t cluster,
 }
 
 uint32_t driftlet_lesson_apart(const driftlet_lesson_t *lesson, const int16_t *a, const int16_t *b) {
-    return driftlet_distance(a, b, lesson->work.count).mean_square;
+    return driftlet_distance(a, b, &lesson->work).mean_square;
 }
 
 static uint32_t difference(uint32_t a, uint32_t b) {

@@ -3,8 +3,8 @@
 #define DRIFTLET_LEARN_LESSON_H
 
 #include "driftlet_detector.h"
-#include "driftlet_device.h"
 #include "driftlet_learn.h"
+#include "driftlet_learn_writer.h"
 #include "driftlet_vector.h"
 
 #define DRIFTLET_STRAY 255U /* the group of a window that is like too few others of its class */
@@ -33,6 +33,7 @@ typedef struct driftlet_lesson {
     uint32_t room; /* for clusters, and for outputs */
     uint32_t clusters, groups, outputs;
     uint32_t random;
+    uint32_t concept_id; /* set when it is saved */
     bool extends;
     int16_t *centroids;          /* of each cluster */
     int16_t *centre, *gain;      /* of the layer's input; one follows the other */
@@ -68,7 +69,7 @@ driftlet_row_t *driftlet_lesson_next(const driftlet_lesson_t *lesson, uint32_t c
 /* Works out the mean of a cluster's rows, and returns how many there are. */
 uint32_t driftlet_lesson_mean(const driftlet_lesson_t *lesson, uint32_t cluster, int16_t *mean);
 
-/* The mean square of the differences. */
+/* The mean square of the differences. It overwrites `work.spare`. */
 uint32_t driftlet_lesson_apart(const driftlet_lesson_t *lesson, const int16_t *a, const int16_t *b);
 
 /* Sorts the rows into clusters. */
@@ -122,9 +123,17 @@ uint32_t driftlet_lesson_classify(const driftlet_lesson_t *lesson, const int16_t
 int32_t *driftlet_lesson_start_network(driftlet_network_t *network, uint32_t inputs, uint32_t outputs,
                                        int32_t exponent);
 
+/* driftlet_learn_concept.c */
+
+/* The concept's id, and how many modes it has. */
+driftlet_concept_t driftlet_lesson_concept(const driftlet_lesson_t *lesson);
+
+/* Writes all of the concept's sections. */
+void driftlet_lesson_put_concept(const driftlet_lesson_t *lesson, driftlet_writer_t *out);
+
 /* driftlet_learn_save.c */
 
 /* Writes the running model with the lesson's concept to the other slot, and runs it. */
-driftlet_outcome_t driftlet_lesson_save(const driftlet_lesson_t *lesson);
+driftlet_outcome_t driftlet_lesson_save(driftlet_lesson_t *lesson);
 
 #endif

@@ -1,7 +1,5 @@
 #include "driftlet_severity.h"
 
-#include <stddef.h>
-
 #include "driftlet_vector.h"
 
 #define SETTLED 32U  /* windows in the mean before it is trusted to have grown */
@@ -15,11 +13,7 @@ bool driftlet_severity_add(driftlet_severity_t *severity, int16_t *change, const
     bool averaged = verdict->worn && !severity->windows;
     const int16_t *features = averaged ? verdict->worn : work->features;
     const int16_t *baseline = driftlet_mode_centroid(mode) + 2 * work->width;
-    int32_t total = 0;
-    for (uint32_t i = 0; i < work->width; i++) {
-        work->residual[i] = (int16_t)driftlet_clamp(features[i] - baseline[i], INT16_MIN, INT16_MAX);
-        total += work->residual[i];
-    }
+    int32_t total = driftlet_vector_subtract(work->residual, features, baseline, work->width);
     bool running = !is_signal || (!mode->idle && total > -AT_REST * (int32_t)work->count);
     /* Rest is no part of a change that was seen while running, but it can be the change itself. */
     if (!running && severity->reported) {
@@ -33,7 +27,7 @@ bool driftlet_severity_add(driftlet_severity_t *severity, int16_t *change, const
     driftlet_vector_follow(change, work->residual, bits, (1 << bits) >> 1, work->width);
     severity->windows = averaged ? SETTLED : severity->windows;
 
-    driftlet_distance_t distance = driftlet_distance(change, NULL, work->count);
+    driftlet_distance_t distance = driftlet_length(change, work->count);
     uint32_t noise = driftlet_divide((uint32_t)mode->noise * mode->noise, severity->windows << (bits == 5));
     noise = noise < distance.mean_square / 2 ? noise : distance.mean_square / 2;
     event->severity = (uint16_t)driftlet_root(distance.mean_square - noise);

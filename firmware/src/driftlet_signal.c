@@ -35,19 +35,31 @@ DRIFTLET_INLINE tables_t find_tables(const driftlet_signal_t *signal) {
     return tables;
 }
 
+static uint32_t trims_offset(const driftlet_signal_t *signal) {
+    uint32_t size = sizeof *signal + signal->features.channels * sizeof(driftlet_checks_t) +
+                    mean_count(signal) * sizeof(driftlet_column_t) + 2U * (signal->edge + signal->bands) +
+                    (1U << signal->order >> 1);
+    return (size + 3) & ~3U;
+}
+
+const driftlet_trim_t *driftlet_signal_trims(const driftlet_signal_t *signal) {
+    bool trimmed = signal->features.flags & DRIFTLET_FEATURES_TRIMS;
+    return trimmed ? (const driftlet_trim_t *)((const uint8_t *)signal + trims_offset(signal)) : NULL;
+}
+
 bool driftlet_signal_valid(const driftlet_signal_t *signal, uint32_t size) {
     const driftlet_features_t *features = &signal->features;
     if (size < sizeof *signal || signal->order < DRIFTLET_FFT_MIN_ORDER || signal->order > DRIFTLET_FFT_MAX_ORDER ||
-        features->readings > DRIFTLET_MAX_READINGS || features->flags > DRIFTLET_FEATURES_MEANS || !signal->bands ||
-        signal->length < 8 || signal->length > 1U << signal->order || signal->edge > signal->length / 2 ||
-        signal->segments - 1U > 255 || (signal->segments - 1U) * signal->hop + signal->length > features->readings ||
+        features->readings > DRIFTLET_MAX_READINGS ||
+        features->flags > (DRIFTLET_FEATURES_MEANS | DRIFTLET_FEATURES_TRIMS) || !signal->bands || signal->length < 8 ||
+        signal->length > 1U << signal->order || signal->edge > signal->length / 2 || signal->segments - 1U > 255 ||
+        (signal->segments - 1U) * signal->hop + signal->length > features->readings ||
         features->count != features->channels * signal->bands + mean_count(signal)) {
         return false;
     }
     uint32_t bins = 1U << signal->order >> 1;
-    uint32_t needed = sizeof *signal + features->channels * sizeof(driftlet_checks_t) +
-                      mean_count(signal) * sizeof(driftlet_column_t) + 2U * (signal->edge + signal->bands) + bins;
-    if (size != ((needed + 3) & ~3U)) {
+    uint32_t trims = features->flags & DRIFTLET_FEATURES_TRIMS ? features->channels : 0;
+    if (size != trims_offset(signal) + trims * sizeof(driftlet_trim_t)) {
         return false;
     }
     tables_t tables = find_tables(signal);

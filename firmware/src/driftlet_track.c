@@ -2,33 +2,36 @@
 
 #include "driftlet_vector.h"
 
-#define MEAN_BITS 3     /* the running mean follows at 1/8 a window */
-#define CENTROID_BITS 7 /* the moving centroid at 1/128 */
-#define WEAR_EVERY 16   /* moves between two looks at how far it has gone */
+#define MEAN_BITS 3       /* the running mean follows at 1/8 a window */
+#define CENTROID_BITS 7   /* the moving centroid at 1/128 */
+#define WEAR_EVERY 16     /* moves between two looks at how far it has gone */
+#define MOST_CHANGE 16383 /* of one feature: the most features at the most change still fit a sum */
 
 uint32_t driftlet_root(uint32_t square) {
     uint32_t root = 0;
-    for (uint32_t bit = 1U << 15; bit; bit >>= 1) {
-        root |= (root | bit) * (root | bit) <= square ? bit : 0;
+    for (uint32_t bit = 1U << (31 - driftlet_leading_zeros(square | 1)) / 2; bit; bit >>= 1) {
+        uint32_t more = root | bit;
+        root = more * more <= square ? more : root;
     }
     return root;
 }
 
-driftlet_distance_t driftlet_distance(const int16_t *a, const int16_t *b, uint32_t count) {
-    driftlet_distance_t distance = {0, 0, 0};
+driftlet_distance_t driftlet_length(const int16_t *change, uint32_t count) {
+    const int16_t *next = change, *end = change + count, *after_peak = change + 1;
     uint32_t largest = 0;
     uint32_t sum = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        int32_t change = driftlet_clamp(a[i] - (b ? b[i] : 0), -16383, 16383);
-        uint32_t square = (uint32_t)(change * change);
-        sum += square >> 6; /* the most features at the largest change still fit */
-        if (square > largest) {
+    do {
+        uint32_t square = (uint32_t)(*next * *next);
+        next++;
+        if (square > largest) { /* seldom, so the limit is applied here */
+            square = square < MOST_CHANGE * MOST_CHANGE ? square : MOST_CHANGE * MOST_CHANGE;
+            after_peak = square > largest ? next : after_peak;
             largest = square;
-            distance.feature = (uint16_t)i;
-            distance.peak = (int16_t)change;
         }
-    }
-    distance.mean_square = driftlet_divide(sum, count + !count) << 6;
+        sum += square >> 6;
+    } while (next != end);
+    driftlet_distance_t distance = {driftlet_divide(sum, count) << 6, (uint16_t)(after_peak - 1 - change),
+                                    (int16_t)driftlet_clamp(after_peak[-1], -MOST_CHANGE, MOST_CHANGE)};
     return distance;
 }
 
@@ -66,9 +69,10 @@ static void shorten(int16_t *residual, uint32_t clip, uint32_t width) {
     uint32_t length = (uint32_t)driftlet_vector_dot(residual, residual, width) >> 8;
     if (length > clip) {
         int32_t share = (int32_t)driftlet_root(driftlet_divide(clip << 10, length) << 6); /* Q8 */
-        for (uint32_t i = 0; i < width; i++) {
-            residual[i] = (int16_t)((residual[i] * share + 128) >> 8);
-        }
+        const int16_t *end = residual + width;
+        do {
+            *residual = (int16_t)((*residual * share + 128) >> 8);
+        } while (++residual != end);
     }
 }
 
@@ -112,7 +116,7 @@ void driftlet_track_follow(driftlet_track_t *track, const driftlet_mode_t *mode,
     driftlet_vector_follow(centroid, work->features, CENTROID_BITS, dither, work->width);
     track->slack -= (track->slack + 63) >> (CENTROID_BITS - 1); /* it stands for a squared distance: twice the rate */
     if (track->phase % WEAR_EVERY == 0) {
-        driftlet_distance_t gone = driftlet_distance(centroid, driftlet_mode_centroid(mode), work->count);
+        driftlet_distance_t gone = driftlet_distance(centroid, driftlet_mode_centroid(mode), work);
         uint32_t rms = mode->wear_rms >> track->worn; /* once worn, it must come halfway back */
         int32_t peak = mode->wear_peak >> track->worn;
         track->worn = gone.mean_square > rms * rms || gone.peak > peak || gone.peak < -peak;

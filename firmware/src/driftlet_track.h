@@ -2,8 +2,8 @@
 #ifndef DRIFTLET_TRACK_H
 #define DRIFTLET_TRACK_H
 
-#include "driftlet_integer.h"
 #include "driftlet_sections.h"
+#include "driftlet_vector.h"
 
 /* Followed by two vectors: the moving centroid, and the running mean of whitened residuals (in sigma / 128). */
 typedef struct driftlet_track {
@@ -65,8 +65,14 @@ int32_t driftlet_track_rival(const driftlet_mode_t *mode, const driftlet_work_t 
 /* Moves the moving centroid a step toward the window, and keeps `worn` up to date. */
 void driftlet_track_follow(driftlet_track_t *track, const driftlet_mode_t *mode, const driftlet_work_t *work);
 
-/* How far `a` is from `b`, or from zero if `b` is NULL, over `count` features. */
-driftlet_distance_t driftlet_distance(const int16_t *a, const int16_t *b, uint32_t count);
+/* How far the first `count` features of a change are from zero. `count` is not 0. */
+driftlet_distance_t driftlet_length(const int16_t *change, uint32_t count);
+
+/* How far `a` is from `b`. It overwrites `work->spare`. */
+static inline driftlet_distance_t driftlet_distance(const int16_t *a, const int16_t *b, const driftlet_work_t *work) {
+    driftlet_vector_subtract(work->spare, a, b, work->width);
+    return driftlet_length(work->spare, work->count);
+}
 
 uint32_t driftlet_root(uint32_t square);
 

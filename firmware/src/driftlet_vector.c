@@ -9,11 +9,31 @@ void driftlet_vector_scale(int16_t *out, const int16_t *x, const int16_t *centre
     }
 }
 
+int32_t driftlet_vector_subtract(int16_t *out, const int16_t *a, const int16_t *b, uint32_t count) {
+    int32_t sum = 0;
+    const int16_t *end = a + count;
+    do {
+        int32_t difference = *a++ - *b++;
+        if ((uint32_t)(difference - INT16_MIN) > UINT16_MAX) {
+            difference = difference < 0 ? INT16_MIN : INT16_MAX;
+        }
+        *out++ = (int16_t)difference;
+        sum += difference;
+    } while (a != end);
+    return sum;
+}
+
 int32_t driftlet_vector_dot(const int16_t *a, const int16_t *b, uint32_t count) {
     uint32_t sum = 0;
+#if DRIFTLET_VECTORISES
     for (uint32_t i = 0; i < count; i++) {
         sum += (uint32_t)(a[i] * b[i]);
     }
+#else
+    for (const int16_t *end = a + count; a != end; a += 2, b += 2) {
+        sum += (uint32_t)(a[0] * b[0]) + (uint32_t)(a[1] * b[1]);
+    }
+#endif
     return (int32_t)sum;
 }
 

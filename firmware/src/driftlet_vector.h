@@ -11,6 +11,9 @@
 /* out = (x - centre) * gain / 2^14, rounded. The difference saturates to int16, and the result to int8. */
 void driftlet_vector_scale(int16_t *out, const int16_t *x, const int16_t *centre, const int16_t *gain, uint32_t count);
 
+/* out = a - b, saturated to int16. Returns the sum of `out`. */
+int32_t driftlet_vector_subtract(int16_t *out, const int16_t *a, const int16_t *b, uint32_t count);
+
 /* The sum of products, modulo 2^32. */
 int32_t driftlet_vector_dot(const int16_t *a, const int16_t *b, uint32_t count);
 

@@ -55,7 +55,7 @@ def test_dsp_vector_loops_equal_the_portable_ones(tmp_path):
     cpu, sources = installed("cortex-m4"), [ROOT / "tests/kernels/vectors.c", *KERNELS]
     dsp, portable = (cpu.run(cpu.build(sources, tmp_path / "a.elf", flags)) for flags in ([], ["-DDRIFTLET_PORTABLE"]))
     assert dsp.splitlines() == portable.splitlines()
-    assert len(set(dsp.splitlines())) == 1500
+    assert len(set(dsp.splitlines())) == 1800
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs gcc's sanitizers")

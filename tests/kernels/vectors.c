@@ -26,6 +26,8 @@ int main(void) {
         fill(gain, count, draw() & 7);
         driftlet_vector_scale(out, a, b, gain, count);
         port_report("scale", driftlet_crc(0, out, sizeof out));
+        uint32_t sum = (uint32_t)driftlet_vector_subtract(out, a, b, count);
+        port_report("subtract", driftlet_crc(sum, out, sizeof out));
         port_report("dot", (uint32_t)driftlet_vector_dot(a, b, count));
         driftlet_vector_follow(a, b, bits, (int32_t)(draw() & ((1U << bits) - 1)), count);
         port_report("follow", driftlet_crc(0, a, sizeof a));

@@ -61,7 +61,10 @@ def test_sanitisers_find_nothing(lessons, tmp_path):
 
 
 def test_the_rest_of_the_core_does_not_name_learning():
-    assert not [file.name for file in CORE if "learn" not in file.name and "driftlet_le" in file.read_text()]
+    def named(file):
+        return any(name in file.read_text() for name in ("driftlet_learn", "driftlet_lesson"))
+
+    assert not [file.name for file in CORE if "learn" not in file.name and named(file)]
 
 
 def test_the_sketch_learns_while_its_button_is_held(tmp_path):

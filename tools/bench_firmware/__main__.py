@@ -24,6 +24,7 @@ TARGETS = {
     "dense.M": 3400,
     "dense.L": 12_500,
     "step": 20_000,
+    "step_drifted": 20_000,
     "code_bytes": 20_000,
     "ram_bytes": 6000,
 }

@@ -64,7 +64,7 @@ static void host_trace(const char *sections, const int16_t *rows, size_t count, 
             driftlet_track_follow(track, mode, &work);
         }
         driftlet_distance_t gone =
-            driftlet_distance(driftlet_track_centroid(track), driftlet_mode_centroid(mode), features);
+            driftlet_distance(driftlet_track_centroid(track), driftlet_mode_centroid(mode), &work);
         measures[1] = (int32_t)measure.energy;
         measures[2] = measure.shift;
         measures[3] = (int32_t)gone.mean_square;
