@@ -173,9 +173,11 @@ def test_what_can_never_work_is_refused(cli, options):
 
 
 @pytest.mark.parametrize(("channels", "window", "means"), [(1, 512, False), (3, 100, True), (2, 3000, False)])
-def test_a_blob_alone_names_the_same_bands_as_its_model(channels, window, means):
+@pytest.mark.parametrize("unit", [None, "g"])
+def test_a_blob_alone_names_the_same_bands_as_its_model(channels, window, means, unit):
     model = first_model(STORY)
     features = fit_features(simulate.condition(10, 6, window=window, channels=channels), bands=21, means=means)
+    features = replace(features, sensor=replace(features.sensor, unit=unit))
     parts = [data for _, data in model.parts]
     blob = b"".join([parts[0], Section.FEATURES.holding(features.pack()), *parts[2:]])
     info = Device.in_process(model.blob()).info()

@@ -147,6 +147,13 @@ def test_a_device_with_no_model_and_a_wrong_rate(record):
     assert (sensor.counts_per_unit, sensor.rate_hz) == (None, pytest.approx(1430, rel=0.03))
 
 
+def test_a_sensor_that_is_too_coarse_or_clips_gets_a_warning(record):
+    counts = (NOISE * [0.3, 300, 30_000]).round().clip(-32768, 32767).astype(np.int16)
+    warnings = record(Firmware(Board(None, channels=3), counts, 500), "--seconds", 1.2).stderr
+    assert "Warning: ch1 moved by only a few counts" in warnings
+    assert "at the end of the 16-bit range" in warnings
+
+
 def test_a_slow_link_still_gives_whole_windows_and_the_true_rate(record):
     result = record(
         Firmware(Board(None, channels=1, ram_size=4096), RAMP, 10_000, bytes_a_second=11_520), "--seconds", 3.5

@@ -16,6 +16,7 @@ from driftlet.device.profile import LAYOUT, Tally
 from driftlet.device.session import RESETS, Session
 from driftlet.device.transport import BAUD, SerialTransport, Transport
 from driftlet.errors import DriftletError
+from driftlet.model.blob import HEADER_SIZE
 
 FEED_BATCH = 1024
 
@@ -136,13 +137,20 @@ class Device:
     def read_blob(self) -> bytes:
         """The running model, read from the device."""
         info = self._running()
-        starts = range(0, info.model_size, protocol.MAX_READ)
-        sizes = (min(protocol.MAX_READ, info.model_size - start) for start in starts)
-        blob = b"".join(self._session.insist("read", *span).data for span in zip(starts, sizes, strict=True))
+        blob = self._read(0, info.model_size)
         if zlib.crc32(blob[8:]) != info.model_crc:
             raise DriftletError("the model read from the device is damaged; reset the device, and try again")
         self._known_blob = blob
         return blob
+
+    def read_features(self) -> bytes:
+        """The contents of the running model's features section, which is quicker to read than the rest."""
+        start = HEADER_SIZE + 8
+        return self._read(start, start + int.from_bytes(self._read(start - 4, start), "little"))
+
+    def _read(self, start: int, end: int) -> bytes:
+        spans = ((at, min(protocol.MAX_READ, end - at)) for at in range(start, end, protocol.MAX_READ))
+        return b"".join(self._session.insist("read", *span).data for span in spans)
 
     def push(
         self,

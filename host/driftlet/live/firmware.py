@@ -5,9 +5,11 @@ from collections import deque
 
 import numpy as np
 
+from driftlet.data.plurals import listing
 from driftlet.data.source import numbered_channels
 from driftlet.device import Device, Event, LinkError, Log, Message, Readings
 from driftlet.device.protocol import ahead
+from driftlet.live.outline import trims_of
 from driftlet.live.pace import SHORTEST, Pace
 from driftlet.live.probe import WAIT
 from driftlet.live.source import Block, Shape
@@ -19,6 +21,7 @@ _RATE_TOLERANCE = 1 / 16
 _LATENCY = 0.1
 """Seconds by which a command may be late."""
 _RAIL = 32767
+_FEW_COUNTS = 4
 
 
 class FirmwareSource:
@@ -32,14 +35,18 @@ class FirmwareSource:
         self._device, self._info = device, device.info()
         info = self._info
         scale = info.counts_per_unit if info.kind == "signal" else None
+        has_signal_model = info.kind == "signal" and info.source != "none"
+        self._trims = trims_of(device.read_features(), info.channels) if has_signal_model else None
         self.name = f"device {info.device_id}"
+        shared_scale = scale if self._trims is None else None
         self.shape: Shape | None = Shape(
-            numbered_channels(info.channels), (None,) * info.channels, info.kind, scale, info.device_id
+            numbered_channels(info.channels), (None,) * info.channels, info.kind, shared_scale, info.device_id
         )
         self._scale, self._pace, self._jumps = scale or 1.0, Pace(), deque[bool](maxlen=4)
         self._next: int | None = None
         self._numbered = self._received = self._clipped = self._bursts = 0
         self._follows, self._seconds_on, self._rate_by_count = True, 0.0, 0.0
+        self._low, self._high = np.full(info.channels, _RAIL), np.full(info.channels, -_RAIL)
         self._switch_on()
 
     def _switch_on(self) -> None:
@@ -99,7 +106,13 @@ class FirmwareSource:
         self._received += len(values)
         if values.dtype == np.int16:
             self._clipped += int(((values >= _RAIL) | (values <= -_RAIL)).any(axis=1).sum())
+            self._low, self._high = (
+                np.minimum(self._low, values.min(axis=0)),
+                np.maximum(self._high, values.max(axis=0)),
+            )
             values = values / self._scale
+        if self._trims is not None:  # a recording is in the sensor's own units, whatever model runs
+            values = values / self._trims[:, 1] + self._trims[:, 0]
         return Block(values, readings.gap)
 
     def stop(self, failed: bool) -> list[Block | Log]:
@@ -136,4 +149,7 @@ class FirmwareSource:
                 f"{self._clipped / self._received:.0%} of the readings are at the end of the 16-bit range. "
                 "Choose a wider range for the sensor, or fewer counts a unit."
             )
+        swings = zip(numbered_channels(self._info.channels), self._high - self._low, strict=True)
+        if coarse := [name for name, swing in swings if 0 < swing < _FEW_COUNTS]:
+            found.append(f"{listing(coarse)} moved by only a few counts. Give the sketch more counts a unit.")
         return found

@@ -3,6 +3,8 @@
 import itertools
 import struct
 
+import numpy as np
+
 from driftlet.data import Sensor
 from driftlet.data.source import numbered_channels
 from driftlet.device import Info
@@ -13,6 +15,15 @@ from driftlet.model.features import Features, SignalFeatures, TableFeatures
 from driftlet.model.sections import Section
 
 _SOME_COLUMN = Column(0, 1)
+_SIGNAL = struct.Struct("<18xB7xHxB2x")
+"""A signal's flags, edge and bands."""
+_MEANS, _TRIMS = 1, 2
+
+
+def trims_of(packed: bytes, channels: int) -> np.ndarray | None:
+    """Each channel's zero and gain, if a signal's features section has them."""
+    has_trims = _SIGNAL.unpack_from(packed)[0] & _TRIMS
+    return np.frombuffer(packed[-8 * channels :], "<f4").reshape(channels, 2) if has_trims else None
 
 
 def _features(packed: bytes, sensor: Sensor) -> Features:
@@ -21,10 +32,9 @@ def _features(packed: bytes, sensor: Sensor) -> Features:
         forms = struct.iter_unpack("<2xH12x", packed[20:])
         places = tuple(index + form // 2 for index, (form,) in enumerate(forms))
         return TableFeatures(sensor, (_SOME_COLUMN,) * len(places), places)
-    header = struct.Struct("<18xH6xHxB2x")
-    has_means, edge, bands = header.unpack_from(packed)
-    means = (_SOME_COLUMN,) * channels * has_means
-    start = header.size + 4 * channels + len(_SOME_COLUMN.pack()) * len(means) + 2 * edge
+    flags, edge, bands = _SIGNAL.unpack_from(packed)
+    means = (_SOME_COLUMN,) * channels * (flags & _MEANS)
+    start = _SIGNAL.size + 4 * channels + len(_SOME_COLUMN.pack()) * len(means) + 2 * edge
     edges = itertools.accumulate(struct.unpack_from(f"<{bands}H", packed, start), initial=1)
     return SignalFeatures(sensor, tuple(itertools.pairwise(edges)), edge, (), (), means)
 

@@ -129,9 +129,6 @@ class Recorder:
         ranges = list(zip(shape.channels, (self._high - self._low).tolist(), strict=True))[shape.clocks :]
         if stuck := [name for name, size in ranges if not size > 0 and take.readings > 1]:
             found.append(f"{listing(stuck)} never changed. Check the sensor, and its wiring.")
-        step = 1 / (shape.counts_per_unit or 1)
-        if shape.kind == "signal" and (coarse := [name for name, size in ranges if 0 < size < 3.5 * step]):
-            found.append(f"{listing(coarse)} moved by only a few counts. Give the sketch more counts a unit.")
         if not self.rate_hz:
             found.append("It was too short to measure the rate. Record for longer, or give --rate.")
         if shape.kind == "signal" and take.gaps and take.longest < _USUAL_WINDOW:
