@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import driftlet
 from driftlet.core.monitor import CoreMonitor
 from driftlet.device import Device
 from driftlet.device.learner import Learner
-from driftlet.model import Model
+from driftlet.model import Model, Recipe
 from driftlet.train.learnt import ForeignBlobError, adopt_learnt
 from driftlet.train.retrain import retrain
 from support.lesson import Pupil, ram_for
@@ -92,3 +93,24 @@ def test_pull_saves_a_version_once(cli, tmp_path, monkeypatch):
     assert "version 2" in outputs[0]
     assert "knows nothing" in outputs[1]
     assert len(Model.load(tmp_path / "model").concepts) == 2
+
+
+def test_push_drops_no_lesson_unless_told_to(cli, tmp_path, monkeypatch):
+    def push(folder, *options):
+        return cli("push", tmp_path / folder, "--port", "loop://", *options)
+
+    pupil = Pupil(first_model(STORY))
+    monkeypatch.setattr(Device, "open", lambda *_: Device(pupil.board))
+    first_model(STORY).save(tmp_path / "model")
+    driftlet.fit(STORY.windows(2, 100), recipe=Recipe(steps=10)).save(tmp_path / "other")
+    pupil.teach(STORY.both_classes(1, 30), NAMES)
+    learnt = pupil.device.read_blob()
+    for folder in ("model", "other"):
+        assert "Keep it with `driftlet pull`" in push(folder).stderr
+    assert Device(pupil.board).read_blob() == learnt
+    assert push("model", "--replace-learnt").exit_code == 0
+    assert Device(pupil.board).read_blob() == STORY.first
+
+    assert Device(pupil.board).rollback().model_size == len(learnt)
+    cli("pull", tmp_path / "model", "--port", "loop://")
+    assert push("model").exit_code == 0
