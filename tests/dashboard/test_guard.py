@@ -1,5 +1,6 @@
 """Only loopback is ever listened on: the rules for other addresses are tried with no socket."""
 
+import mimetypes
 import socket
 from urllib.parse import urlsplit
 from urllib.request import ProxyHandler, build_opener
@@ -80,3 +81,11 @@ def test_it_serves_on_loopback_and_frees_its_port(store):
 def test_a_bad_address_or_a_short_token_is_refused(store, address, token):
     with pytest.raises(DriftletError), serving(store, address, token):
         pass
+
+
+def test_files_keep_their_types_whatever_the_windows_registry_says(store):
+    kinds = {"live.js": "text/javascript", "dashboard.css": "text/css", "icon.svg": "image/svg+xml"}
+    for name in kinds:
+        mimetypes.add_type("text/plain", name[name.index(".") :])
+    client = create_app(store, admission("localhost", "127.0.0.1", None), 80).test_client()
+    assert {name: client.get(f"/static/{name}").mimetype for name in kinds} == kinds

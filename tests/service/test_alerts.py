@@ -2,7 +2,6 @@
 
 import http.server
 import json
-import shlex
 import sys
 import threading
 
@@ -13,6 +12,7 @@ from driftlet.agent.service.courier import AT_ONCE, RETRIES, Courier
 from driftlet.agent.service.silence import Silences
 from driftlet.agent.store import Store
 from driftlet.errors import DriftletError
+from driftlet.shell import command_line
 from support.stocked import add_device
 from support.waiting import until
 
@@ -134,7 +134,7 @@ def test_text_reaches_a_command_as_text(plant, tmp_path):
     out, text = tmp_path / "out", 'it\'s "worn"; $(echo 1) `echo 2` %PATH% é'
     script = "import json, os, sys; both = json.load(sys.stdin)['text'], os.environ['DRIFTLET_TEXT']; "
     script += "json.dump(both, open(sys.argv[1], 'w'))"
-    channel = Command(shlex.join([sys.executable, "-c", script, str(out)]))
+    channel = Command(command_line(sys.executable, "-c", script, str(out)))
     plant.store.timeline.add(None, "test", text, urgent=True)
     deliver(plant.store, channel)
     assert json.loads(out.read_text()) == [f"test: {text}"] * 2
@@ -142,7 +142,7 @@ def test_text_reaches_a_command_as_text(plant, tmp_path):
 
 def test_channels_that_will_not_do():
     with pytest.raises(DriftletError, match="took over"):
-        Command(shlex.join([sys.executable, "-c", "import time; time.sleep(60)"]), timeout=0.1).send({})
+        Command(command_line(sys.executable, "-c", "import time; time.sleep(60)"), timeout=0.1).send({})
     for make, words in (
         (Command, "no-such-program"),
         (Command, "echo 'open"),

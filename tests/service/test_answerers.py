@@ -1,6 +1,5 @@
 """Answers from a file of time ranges, and from a command."""
 
-import shlex
 import sys
 import time
 from datetime import UTC, datetime, timedelta, timezone
@@ -12,6 +11,7 @@ from driftlet.agent.service import Command
 from driftlet.agent.service.answerers import CommandAnswers, FileAnswers
 from driftlet.agent.service.ranges import read_ranges
 from driftlet.errors import DriftletError
+from driftlet.shell import command_line
 from support.plant import Machine, Plant
 
 START = datetime(2027, 3, 14, 9, 30, tzinfo=timezone(timedelta(hours=1))).timestamp()
@@ -114,7 +114,7 @@ def test_a_file_must_say_which_device(plant, tmp_path, cli):
 def test_a_command_answers_when_it_knows(plant, tmp_path):
     (question,), known = plant.drift(), tmp_path / "known"
     script = "import json, os, sys; guess = json.load(sys.stdin)['guess']; os.path.exists(sys.argv[1]) and print(guess)"
-    ask = CommandAnswers(plant.store, Command(shlex.join([sys.executable, "-c", script, str(known)])), pause=0)
+    ask = CommandAnswers(plant.store, Command(command_line(sys.executable, "-c", script, str(known))), pause=0)
     ask()
     assert plant.waiting == [question]
     known.touch()

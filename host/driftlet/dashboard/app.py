@@ -1,6 +1,7 @@
 """The Flask application, made of the features in `pages/`."""
 
 import importlib
+import mimetypes
 import pkgutil
 import secrets
 from collections.abc import Iterable
@@ -15,6 +16,9 @@ from driftlet.dashboard.feature import Feature, Link, go_back
 from driftlet.dashboard.guard import Guard, add_headers
 from driftlet.errors import DriftletError
 from driftlet.report import STYLE
+
+_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+"""Python takes these from Windows' registry, where editors change them. A browser then refuses the file."""
 
 
 def _features() -> list[Feature]:
@@ -38,6 +42,8 @@ def _failed(error: DriftletError) -> Response | tuple[str, int]:
 
 
 def create_app(store: Store, guard: Guard, port: int) -> Flask:
+    for suffix, kind in _TYPES.items():
+        mimetypes.add_type(kind, suffix)
     app, features = Flask(__package__), _features()
     app.config.update(
         STORE=store,

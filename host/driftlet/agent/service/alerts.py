@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import shlex
 import shutil
 import ssl
 import subprocess
@@ -17,6 +16,7 @@ from typing import Any, Protocol
 from driftlet.agent.local_time import iso
 from driftlet.agent.store import Alert
 from driftlet.errors import DriftletError
+from driftlet.shell import split_line
 
 TIMEOUT = 30.0
 
@@ -38,9 +38,7 @@ class Command:
 
     def __init__(self, line: str, timeout: float = TIMEOUT) -> None:
         try:
-            self._words = (
-                [word.strip('"') for word in shlex.split(line, posix=False)] if os.name == "nt" else shlex.split(line)
-            )
+            self._words = split_line(line)
         except ValueError as error:
             raise DriftletError(f"The command {line!r} cannot be split into words: {error}.") from error
         if not (self._words and shutil.which(self._words[0])):

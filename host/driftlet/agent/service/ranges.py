@@ -21,6 +21,8 @@ _DEVICE = {"device", "machine"}
 _NUMBER = {"id", "no", "nr", "number", "name"}
 """A column of numbers headed "machine no" names devices, and one headed "machine speed" does not."""
 _DAY = 86_400
+_LOCAL_TIMES = 3 * _DAY, 3e10
+"""Windows has none before 1970 or after 3000, and a range may be written to mean always."""
 
 
 @dataclass(frozen=True)
@@ -43,8 +45,8 @@ def _seconds(times: Times, later: float = 0) -> list[float]:
     if times.is_utc:
         return (times.seconds + later).tolist()
     return [
-        np.nan if np.isnan(time) else datetime.fromtimestamp(time + later, UTC).replace(tzinfo=None).timestamp()
-        for time in times.seconds
+        np.nan if np.isnan(time) else datetime.fromtimestamp(time, UTC).replace(tzinfo=None).timestamp()
+        for time in (times.seconds + later).clip(*_LOCAL_TIMES)
     ]
 
 

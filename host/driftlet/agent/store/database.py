@@ -19,7 +19,14 @@ FILE = "agent.db"
 _PATIENCE = 20
 """Seconds to wait for another writer."""
 _SCHEMA_LOCK = 0x44464C54
-_PRAGMAS = ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON", "journal_size_limit = 8388608")
+_PRAGMAS = (
+    "journal_mode = WAL",
+    "synchronous = FULL",
+    "fullfsync = ON",
+    "foreign_keys = ON",
+    "journal_size_limit = 8388608",
+)
+"""Without fullfsync, macOS leaves a commit in the drive's cache."""
 
 Record = TypeVar("Record")
 
