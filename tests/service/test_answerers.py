@@ -63,7 +63,7 @@ def test_ranges_that_will_not_do(tmp_path, text, cause):
 
 def test_numbered_machines_and_classes(tmp_path):
     rows = "".join(f"2027-03-14,23:00,01:00,{at},{at:016},3000\n" for at in (1, 2, 3))
-    (path := tmp_path / "log.csv").write_text(f"date,from,to,state,machine,machine speed\n{rows}")
+    (path := tmp_path / "log.csv").write_text(f"date,from,to,state,machine no,machine speed\n{rows}")
     found = [(span.end - span.start, span.words, span.device) for span in read_ranges(path)]
     assert found == [(7200, str(at), str(at)) for at in (1, 2, 3)]
 

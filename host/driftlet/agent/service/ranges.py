@@ -53,7 +53,7 @@ def _seconds(times: Times, later: float = 0) -> list[float]:
 def _as_times(cells: np.ndarray) -> Times | None:
     """Unix times, or a spreadsheet's days."""
     column = TimeColumn("date", None)
-    column.learn_numbers(cells, None, is_named=True)
+    column.learn_numbers(cells, None, is_named=True, needs_dates=True)
     return Times(column.from_numbers(cells)[ANY_ORDER], True, column.is_utc) if column.is_date else None
 
 
@@ -82,7 +82,7 @@ def read_ranges(path: str | os.PathLike[str], **options: Unpack[Options]) -> lis
     options["time_column"] = "none"
     table = read_table(path, **options)
     starts, ends = _time_columns(path, table)
-    names = [*table.text, *table.numbers]
+    names = [*table.text, *table.numbers, *table.counters]
     label = table.label_column or _named(names, _LABEL)
     others = [name for name in names if name != label]
     device = _named(
