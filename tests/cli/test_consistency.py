@@ -10,6 +10,7 @@ from collections import defaultdict
 import click
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
 from driftlet.cli import main
 from driftlet.device import virtual
@@ -49,6 +50,12 @@ def test_help_loads_no_heavy_library():
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).splitlines()[-1].split()
     assert "driftlet.cli.commands.train" in loaded
     assert not {"numpy", "pandas", "rich", "sqlalchemy", "flask", "serial", "cffi"} & set(loaded)
+
+
+def test_a_name_that_the_output_cannot_encode_is_escaped(tmp_path):
+    (tmp_path / "a.csv").write_text("x,label\n" + "1.5,轴承\n2.5,ok\n" * 20, "utf-8")
+    done = CliRunner("cp1252").invoke(main, ["inspect", str(tmp_path / "a.csv")], catch_exceptions=False)
+    assert r"\u8f74\u627f" in done.stdout
 
 
 def test_only_json_is_on_standard_output(cli, tmp_path):

@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import os
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -19,6 +20,8 @@ def _note(port: str) -> Path:
 
 def _spellings(port: str) -> list[str]:
     """/dev/serial/by-id/... is a link to /dev/ttyACM0, for as long as the board is plugged in."""
+    if sys.platform == "win32":  # where com3 is COM3, and to look at it as a file opens it, which may reset the board
+        return [port.upper()]
     return list(dict.fromkeys([port, os.path.realpath(port) if Path(port).exists() else port]))
 
 

@@ -1,7 +1,9 @@
 """The `driftlet` command."""
 
 import importlib
+import io
 import pkgutil
+import sys
 from typing import Any
 
 import click
@@ -52,3 +54,7 @@ class Commands(click.Group):
 @click.version_option(package_name="driftlet")
 def main() -> None:
     """Notice on a microcontroller, without labels, that its model has gone stale, and get it a better one."""
+    if isinstance(
+        sys.stdout, io.TextIOWrapper
+    ):  # on Windows a pipe or a file takes one code page, and a name may not fit
+        sys.stdout.reconfigure(errors="backslashreplace")

@@ -7,6 +7,7 @@ from driftlet.cli.data_options import data_options
 from driftlet.cli.options import false_alarms_option
 from driftlet.cli.output import echo_json, echo_notes, json_option, plain, stages
 from driftlet.cli.training_summary import echo_summary
+from driftlet.shell import command_line
 
 
 @click.command("import")
@@ -54,4 +55,4 @@ def command(
     else:
         echo_summary(summary, recording.sensor)
         click.echo(f"The network's outputs are, in order: {plain(', '.join(training.model.classes))}.")
-        click.echo(f"Saved as version {version} in {output}. Try it: driftlet replay {output} STREAM")
+        click.echo(f"Saved as version {version} in {output}. Try it: driftlet replay {command_line(output)} STREAM")

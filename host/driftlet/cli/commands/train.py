@@ -8,6 +8,7 @@ from driftlet.cli.limit_options import echo_search, limit_options
 from driftlet.cli.options import false_alarms_option, report_option, seed_option
 from driftlet.cli.output import echo_json, echo_notes, json_option, stages
 from driftlet.cli.training_summary import echo_summary
+from driftlet.shell import command_line
 
 if TYPE_CHECKING:
     from driftlet.budget.limits import Limits
@@ -83,7 +84,7 @@ def command(
         if found:
             echo_search(found)
         echo_summary(summary, recording.sensor)
-        click.echo(f"Saved as version {version} in {output}. Try it: driftlet replay {output} STREAM")
+        click.echo(f"Saved as version {version} in {output}. Try it: driftlet replay {command_line(output)} STREAM")
     if report:
         from driftlet.report.search import add_search
         from driftlet.report.training import training_page
