@@ -79,7 +79,8 @@ def test_only_json_is_on_standard_output(cli, tmp_path):
 
 def test_every_extra_that_a_message_names_exists():
     extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
-    named = {name for file in ROOT.glob("host/**/*.py") for name in re.findall(r"driftlet\[(\w+)]", file.read_text())}
+    source = "".join(file.read_text("utf-8") for file in ROOT.glob("host/**/*.py"))
+    named = set(re.findall(r"install_line\('(\w+)'", source))
     assert {"tune", "postgres"} <= named <= extras.keys()
 
 
@@ -102,4 +103,4 @@ def test_a_missing_extra_is_named(module, extra, arguments, cli, tmp_path, monke
     np.savez("a.npz", x=Story().windows(0, 2000))
     for name in [module, *(name for name in sys.modules if name.startswith(f"{module}."))]:
         monkeypatch.setitem(sys.modules, name, None)
-    assert f"pip install 'driftlet[{extra}]'" in cli(*arguments.split()).stderr
+    assert f'pip install "driftlet[{extra}]"' in cli(*arguments.split()).stderr

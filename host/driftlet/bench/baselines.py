@@ -15,6 +15,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedKFold
 
 from driftlet.errors import DriftletError
+from driftlet.shell import install_line
 
 _MOST_REFERENCE = 1000
 _LEAST_SIGMA = 16
@@ -25,7 +26,7 @@ def river(module: str) -> ModuleType:
     try:
         return importlib.import_module(f"river.{module}")
     except ImportError as error:
-        raise DriftletError("The comparison needs river; run `pip install 'driftlet[bench]'`.") from error
+        raise DriftletError(f"The comparison needs river; run `{install_line('bench')}`.") from error
 
 
 class Detector(Protocol):

@@ -14,6 +14,7 @@ from typing import Any, Self
 from urllib.parse import unquote, urlsplit
 
 from driftlet.errors import DriftletError
+from driftlet.shell import install_line
 
 log = logging.getLogger("driftlet.agent")
 
@@ -61,7 +62,7 @@ class Broker:
             from paho.mqtt.client import Client
             from paho.mqtt.enums import CallbackAPIVersion
         except ImportError as error:
-            raise DriftletError("A broker needs paho-mqtt; run `pip install 'driftlet[fleet]'`.") from error
+            raise DriftletError(f"A broker needs paho-mqtt; run `{install_line('fleet')}`.") from error
         try:
             parts = urlsplit(url)
             self._address = host, port = parts.hostname or "", parts.port or _PORTS[parts.scheme]

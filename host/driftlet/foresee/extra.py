@@ -4,10 +4,11 @@ import importlib
 from types import ModuleType
 
 from driftlet.errors import DriftletError
+from driftlet.shell import install_line
 
 
 def need(name: str) -> ModuleType:
     try:
         return importlib.import_module(name)
     except ImportError as error:
-        raise DriftletError(f"Reading text needs {name}; run `pip install 'driftlet[foresee]'`.") from error
+        raise DriftletError(f"Reading text needs {name}; run `{install_line('foresee')}`.") from error

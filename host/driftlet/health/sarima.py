@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from driftlet.errors import DriftletError
+from driftlet.shell import install_line
 
 SIGMAS = 3.0
 _WINDOW, _CYCLES = 30, 4
@@ -20,7 +21,7 @@ def _fit(history: np.ndarray, ahead: np.ndarray, season: int) -> tuple[np.ndarra
     try:
         from statsmodels.tsa.statespace.sarimax import SARIMAX
     except ImportError:
-        raise DriftletError("SARIMA needs statsmodels; run `pip install 'driftlet[health]'`.") from None
+        raise DriftletError(f"SARIMA needs statsmodels; run `{install_line('health')}`.") from None
     centre, scale = np.nanmean(history), np.nanstd(history)
     if scale <= 1e-9 * abs(centre):
         return np.full(len(ahead), centre), np.zeros(len(ahead))

@@ -13,6 +13,7 @@ import tflite
 
 from driftlet.errors import DriftletError
 from driftlet.model.network import Layer, Network
+from driftlet.shell import install_line
 
 _OPERATORS = {code: name for name, code in vars(tflite.BuiltinOperator).items() if name.isupper()}
 _ACTIVATIONS = {code: name for name, code in vars(tflite.ActivationFunctionType).items() if name.isupper()}
@@ -47,7 +48,7 @@ def from_keras(path: str | os.PathLike[str], calibration: np.ndarray) -> Network
     try:
         import tensorflow as tf
     except ImportError as error:
-        raise DriftletError("Reading a Keras model needs TensorFlow; pip install 'driftlet[tensorflow]'.") from error
+        raise DriftletError(f"Reading a Keras model needs TensorFlow; {install_line('tensorflow')}.") from error
     try:
         model = tf.keras.models.load_model(path, compile=False)
         shape = [1, *model.input_shape[1:]]

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from driftlet.errors import DriftletError
+from driftlet.shell import install_line
 
 if TYPE_CHECKING:
     import optuna
@@ -107,7 +108,7 @@ def _study(store: Store | None, search: Search) -> Iterator["optuna.Study"]:
     try:
         import optuna
     except ImportError as error:
-        raise DriftletError("Tuning needs Optuna; run `pip install 'driftlet[tune]'`.") from error
+        raise DriftletError(f"Tuning needs Optuna; run `{install_line('tune')}`.") from error
 
     verbosity = optuna.logging.get_verbosity()
     optuna.logging.set_verbosity(optuna.logging.ERROR)

@@ -13,6 +13,7 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
 from driftlet.errors import DriftletError
+from driftlet.shell import install_line
 
 FILE = "agent.db"
 """In the model folder."""
@@ -80,7 +81,7 @@ class Database:
         try:
             self.engine = sa.create_engine(_url(place, create), hide_parameters=True)
         except ImportError as error:
-            raise StoreError(f"That database needs {error.name}; run `pip install 'driftlet[postgres]'`.") from error
+            raise StoreError(f"That database needs {error.name}; run `{install_line('postgres')}`.") from error
         except (sa.exc.ArgumentError, ValueError) as error:
             raise StoreError("That is no database URL; write it as postgresql://USER@HOST/NAME.") from error
         self._sqlite = self.engine.dialect.name == "sqlite"

@@ -23,6 +23,7 @@ from driftlet.data.table.raw import Raw
 from driftlet.data.table.text import open_text
 from driftlet.data.table.workbook import check_workbook
 from driftlet.errors import DriftletError
+from driftlet.shell import install_line
 
 _ABOUT_THE_EXPORT = re.compile(r"(^|/)(meta/|__MACOSX/|\.|metadata|annotation)", re.IGNORECASE)
 
@@ -45,7 +46,7 @@ def _main_table(path: Path, names: Sequence[str]) -> str:
 
 
 def _missing_extra(path: Path, extra: str) -> DriftletError:
-    return DriftletError(f"{path} needs one more package: pip install 'driftlet[{extra}]', or save it as CSV")
+    return DriftletError(f"{path} needs one more package: {install_line(extra)}, or save it as CSV")
 
 
 def _parquet_frames(path: Path) -> Iterator[pd.DataFrame]:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from driftlet.device.sources import firmware_root
 from driftlet.errors import DriftletError
+from driftlet.shell import install_line
 
 ARCHITECTURES = {
     2: "x64",
@@ -74,7 +75,7 @@ def build(target: str, sources: Path | None) -> bytes:
         if not shutil.which(program):
             raise DriftletError(f"building the {target} module needs {program}: {advice}")
     if not all(find_spec(package) for package in ("elftools", "ar")):
-        raise DriftletError("MicroPython's linker needs two more packages: `pip install 'driftlet[micropython]'`")
+        raise DriftletError(f"MicroPython's linker needs two more packages: `{install_line('micropython')}`")
     with tempfile.TemporaryDirectory() as name:
         # make cannot take a path with a space, so everything is reached from here.
         folder = Path(name)

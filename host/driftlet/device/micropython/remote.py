@@ -14,6 +14,7 @@ from pathlib import Path
 from driftlet.device.errors import LinkError
 from driftlet.device.transport import SerialTransport, Transport
 from driftlet.errors import DriftletError
+from driftlet.shell import install_line
 
 REPL_TIMEOUT = 40.0
 """Seconds. mpremote itself waits 10 for each of its first steps, but has no limit after those."""
@@ -100,7 +101,7 @@ def _mpremote(port: str, *commands: str, timeout: float = REPL_TIMEOUT) -> str:
 def require(port: str) -> None:
     """Fails at once, and with advice, if mpremote or the port is not to be had."""
     if not find_spec("mpremote"):
-        raise DriftletError("this needs mpremote: `pip install 'driftlet[micropython]'`")
+        raise DriftletError(f"this needs mpremote: `{install_line('micropython')}`")
     SerialTransport(port).close()
 
 
