@@ -1,4 +1,4 @@
-"""The figures of docs/health.md: alerts on labelled series and on a simulated fleet, and the time of a large check."""
+"""Alerts on labelled series and on a simulated fleet, and the time of a large check, for docs/figures.md."""
 
 import json
 import tempfile

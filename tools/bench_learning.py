@@ -1,4 +1,4 @@
-"""Learning on the device against retraining on the host, and what it costs. docs/learning.md gives the method.
+"""Learning on the device against retraining on the host, and what it costs. docs/figures.md gives the method.
 
 PYTHONPATH=tests:tools python tools/bench_learning.py [DATA]
 """

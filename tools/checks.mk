@@ -1,4 +1,4 @@
-# Checks that `make test` leaves out, or runs only briefly. docs/development.md describes them.
+# Checks that `make test` leaves out, or runs only briefly. docs/testing.md describes them.
 .PHONY: test-firmware test-micropython test-tensorflow test-install fuzz
 
 FUZZ_SECONDS ?= 300

@@ -1,4 +1,4 @@
-/* Lets through only the commands that were signed with this device's key, each once. docs/fleet.md gives the grammar.
+/* Lets through only the commands that were signed with this device's key, each once. docs/protocol.md has the grammar.
  *
  *     driftlet_guard_start(&guard, driftlet_key, config.device_id, seed);
  *     for (each byte from the network) {

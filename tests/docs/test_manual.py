@@ -1,115 +1,86 @@
-"""The manual's links, commands and examples."""
+"""What can be checked without running anything: links, the form of examples, and the names that the manual uses."""
 
-import ast
-import json
+import importlib
 import re
-import shlex
-import subprocess
-import sys
-import time
-from pathlib import Path
 
 import click
-import numpy as np
 import pytest
 
+import driftlet
 from driftlet.cli import main
-from driftlet.data import simulate
-from driftlet.device import virtual
+from support.cpus import ROOT
+from support.manual import BLOCK, NOT_RUN, PAGES, examples
 
-ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-SELF_CONTAINED = {"README.md", "training.md", "features.md"}
-"""Other pages' examples need the reader's own files or devices."""
+each_page = pytest.mark.parametrize("page", PAGES)
+TEXT = {page: path.read_text() for page, path in PAGES.items()}
+WHOLE = "\n".join(TEXT.values())
+OTHERS_OPTIONS = {"--depth", "--system", "--home-dir", "--now", "--profile"}
+"""Of other programs."""
 
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
-
-def commands(page):
-    text = page.read_text().replace("\\\n", " ")
-    return [
-        shlex.split(line, comments=True)
-        for line in re.findall(r"^(?:    )?driftlet ([a-z].* -.*|[a-z]+ model.*)$", text, re.M)
-    ]
+def commands(command=main, name=""):
+    if not isinstance(command, click.Group):
+        return {name.strip(): command}
+    context = click.Context(command)
+    parts = (commands(command.get_command(context, part), f"{name} {part}") for part in command.list_commands(context))
+    return {name: leaf for part in parts for name, leaf in part.items()}
 
 
 @each_page
 def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
-        path = page.parent / target if target else page
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", TEXT[page]):
+        path = PAGES[page].parent / target if target else PAGES[page]
         assert path.exists(), target
         if anchor:
-            titles = re.findall(r"^#+ (.*)", path.read_text(), re.M)
-            assert anchor in [re.sub(r"[^\w-]", "", title.lower().replace(" ", "-")) for title in titles]
-    assert page == PAGES[0] or f"(docs/{page.name})" in PAGES[0].read_text()
+            titles = re.findall(r"^#+ (.*)", BLOCK.sub("", path.read_text()), re.M)
+            assert anchor in [re.sub(r"[^\w-]", "", title.lower().replace(" ", "-")) for title in titles], target
+    assert page == "README" or f"(docs/{page}.md)" in TEXT["README"]
+
+
+def test_the_sources_name_only_pages_that_exist():
+    files = [*ROOT.glob("host/**/*.py"), *ROOT.glob("firmware/**/*.[ch]"), *ROOT.glob("firmware/**/*.py")]
+    files += [*ROOT.glob("tools/**/*.py"), *ROOT.glob("tools/*.mk")]
+    assert {page for file in files for page in re.findall(r"docs/([\w-]+)\.md", file.read_text())} <= PAGES.keys()
 
 
 @each_page
-def test_commands_and_their_options_exist(page):
-    for words in commands(page):
-        command, context = main, click.Context(main)
-        while isinstance(command, click.Group):
-            if command.name == "bench" and words[0] not in command.list_commands(context):
-                words = ["detectors", *words]
-            name, command, words = command.resolve_command(context, words)
-        known = {
-            flag for parameter in command.get_params(context) for flag in parameter.opts + parameter.secondary_opts
-        }
-        used = {flag for word in words for flag in re.findall(r"^\[?(--?[a-z][a-z-]*)", word)}
-        assert used <= known, name
+def test_no_example_escapes_being_run(page):
+    assert not re.findall(r"(?m)^(?: {4}| *```).*", BLOCK.sub("", TEXT[page])), "Fence each block, at the margin."
+    for language, file, text in BLOCK.findall(TEXT[page]):
+        assert language != "text" or not re.search(r"(?m)^(\$ )?driftlet ", text)
+        assert language != "console" or text.startswith("$ ")
+        if file and language not in ("c", "cpp", "python", "ini"):
+            assert any(file in example.text for example in examples(page)), f"No example uses {file}."
 
 
-@each_page
-def test_python_examples_run_or_at_least_import(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    tree = ast.parse("\n".join(re.findall(r"^```python\n(.*?)^```", page.read_text(), re.M | re.S)))
-    if page.name not in SELF_CONTAINED:
-        on_host = page.name != "micropython.md"
-        tree.body = [node for node in tree.body if on_host and isinstance(node, ast.Import | ast.ImportFrom)]
-    exec(compile(tree, page.name, "exec"), {})
+def test_each_excuse_is_still_needed():
+    texts = [example.text for page in PAGES for example in examples(page)]
+    assert [start for start in NOT_RUN if not any(text.startswith(start) for text in texts)] == []
 
 
-def test_the_tutorial_works_on_a_simulated_board(cli, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    flash, record, train, push, agent, label, versions, save = commands(ROOT / "docs/tutorial.md")
+def test_the_reference_has_every_command_and_public_name():
+    section = TEXT["reference"].partition("## Commands")[2].partition("| option |")[0]
+    assert set(re.findall(r"(?m)^\| \[?`([a-z]+(?: [a-z]+)?)", section)) == commands().keys()
+    assert [name for name in dir(driftlet) if f"| `{name}" not in TEXT["reference"]] == []
 
-    def machine(*spells):
-        readings = np.vstack([simulate.rig("healthy", *spell, channels=3).reshape(-1, 3) for spell in spells])
-        return readings, 4 * simulate.RATE_HZ
 
-    def on(url, words):
-        return [{"/dev/ttyACM0": url, "300": "4"}.get(word, word) for word in words]
+def test_the_manual_has_every_option_and_no_other():
+    options = [option for each in commands().values() for option in each.params if isinstance(option, click.Option)]
+    named = set(re.findall(r"(?<![\w-])(--[a-z][a-z-]*|-o)\b", WHOLE))
+    spellings = [{*option.opts, *option.secondary_opts} for option in options]
+    assert [flags for flags in spellings if not flags & named] == []
+    assert named - set().union(*spellings) - OTHERS_OPTIONS == {"--help"}
 
-    def run(*words):
-        result = cli(*words)
-        assert result.exit_code == 0, result.output
-        return result.stdout
 
-    def wait_for(kind):
-        deadline = time.monotonic() + 90
-        while kind not in [json.loads(line)["kind"] for line in said.read_text().split("\n")[:-1]]:
-            assert process.poll() is None
-            assert time.monotonic() < deadline, said.read_text()
-            time.sleep(0.1)
+def test_python_names_in_the_text_exist():
+    for name in set(re.findall(r"`(driftlet(?:\.\w+)+)", WHOLE)) - {"driftlet.h", "driftlet.py"}:
+        module, _, last = name.rpartition(".")
+        assert hasattr(importlib.import_module(module), last) or importlib.import_module(name)
 
-    run(*flash, "--only", "write")
-    with virtual.running(None, *machine((10, 1000)), flash=tmp_path / "flash") as url:
-        run(*on(url, record))
-        assert "healthy" in run(*train, "--window", 512)
-        run(*on(url, push))
 
-    spells, said = machine((10, 50, 1), (30, 600, 2), (10, 100, 3)), tmp_path / "said"
-    with virtual.running(None, *spells, flash=tmp_path / "flash", holds=[650 * 512]) as url, said.open("w") as output:
-        arguments = [sys.executable, "-m", "driftlet", *on(url, agent), "--listen", "127.0.0.1:0", "--json"]
-        process = subprocess.Popen(arguments, stdin=subprocess.DEVNULL, stdout=output)
-        try:
-            wait_for("question")
-            run(*label)
-            wait_for("deploy")
-            wait_for("recall")
-        finally:
-            process.terminate()
-            process.wait()
-    run(*versions)
-    run(*save)
-    assert json.loads(run("replay", "learnt", "recordings", "--json"))["concepts"] == 2
+def test_make_targets_and_c_names_in_the_text_exist():
+    makefiles = "".join(path.read_text() for path in [ROOT / "Makefile", *ROOT.glob("tools/*.mk")])
+    assert set(re.findall(r"(?m)(?:^|`)make ([a-z][\w-]*)", WHOLE)) <= set(re.findall(r"(?m)^([\w-]+):", makefiles))
+    files = [*ROOT.glob("firmware/src/**/*.[ch]"), *ROOT.glob("firmware/micropython/**/*.py")]
+    known = " ".join(f"{file.name} {file.read_text()}" for file in [*files, *ROOT.glob("host/**/*.py")])
+    assert [name for name in set(re.findall(r"`(driftlet_\w+|Driftlet\w+)", WHOLE)) if name not in known] == []

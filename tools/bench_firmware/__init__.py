@@ -1,1 +1,1 @@
-"""Instructions, cycles, flash and RAM on the emulated CPUs. docs/firmware-speed.md explains each figure."""
+"""Instructions, cycles, flash and RAM on the emulated CPUs. docs/figures.md explains each figure."""

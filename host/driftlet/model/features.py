@@ -1,4 +1,4 @@
-"""Feature settings: how a sensor's windows become int16 vectors. docs/features.md describes the arithmetic."""
+"""Feature settings: how a sensor's windows become int16 vectors. docs/method.md describes the arithmetic."""
 
 import math
 import struct

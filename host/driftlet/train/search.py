@@ -1,4 +1,4 @@
-"""The search for the best model within limits. docs/compression.md describes it."""
+"""The search for the best model within limits. docs/budget.md describes it."""
 
 import math
 from bisect import bisect_left
