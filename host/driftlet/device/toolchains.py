@@ -1,7 +1,6 @@
 """Building and uploading a project with the user's own arduino-cli, PlatformIO or idf.py."""
 
 import os
-import shlex
 import shutil
 import subprocess
 import sys
@@ -10,6 +9,7 @@ from pathlib import Path
 
 from driftlet.device.hardware import Hardware
 from driftlet.errors import DriftletError
+from driftlet.shell import command_line
 
 _NOTES = 2
 """Standard error, where a tool's messages go."""
@@ -72,7 +72,7 @@ class Toolchain:
         return ["--fqbn", self.board.fqbn + ":CDCOnBoot=cdc" * self.native_usb]
 
     def spelt(self, arguments: list[str]) -> str:
-        return shlex.join([self.tool, *arguments])
+        return command_line(self.tool, *arguments)
 
     def problem(self) -> str | None:
         """What is not installed, and how to install it."""

@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import re
 import socket
 import time
 from collections.abc import Iterator
@@ -49,6 +50,17 @@ def _socket(port: serial.Serial) -> socket.socket | None:
     return getattr(port, "_socket", None) if isinstance(port, protocol_socket.Serial) else None
 
 
+def _errno(error: Exception) -> int:
+    """On Windows, pyserial keeps only the text of the system's error.
+
+    >>> _errno(serial.SerialException("could not open port 'COM3': PermissionError(13, 'Zugriff verweigert', None, 5)"))
+    13
+    """
+    if written := re.search(r": \w+Error\((\d+), ", str(error)):
+        return int(written[1])
+    return getattr(error, "errno", None) or getattr(error.__context__, "errno", 0)
+
+
 class SerialTransport:
     """A pyserial URL, held exclusively. After a failure, the next use opens it again."""
 
@@ -66,8 +78,7 @@ class SerialTransport:
                 port.write_timeout = WRITE_TIMEOUT
             port.open()
         except (OSError, ValueError) as error:
-            number = getattr(error, "errno", None) or getattr(error.__context__, "errno", 0)
-            raise LinkError(f"cannot open {self.name}: {ADVICE.get(number, error)}") from error
+            raise LinkError(f"cannot open {self.name}: {ADVICE.get(_errno(error), error)}") from error
         if tcp := _socket(port):
             tcp.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         return port

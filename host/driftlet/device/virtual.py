@@ -53,13 +53,12 @@ def running(
         (folder / "settings.json").write_text(json.dumps(settings | {"holds": sorted(map(int, holds))}))
         command = [sys.executable, "-m", __name__, name]
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
-            try:
-                first = process.stdout.readline().strip() if process.stdout else ""
-                if not first.startswith("socket://"):
-                    raise DriftletError(first or "the virtual device did not start")
-                yield first
-            finally:
-                process.kill()
+            # Leaving closes its input, and waits. A kill would reach only a Windows venv's launcher, and the device
+            # would still hold the folder's files.
+            first = process.stdout.readline().strip() if process.stdout else ""
+            if not first.startswith("socket://"):
+                raise DriftletError(first or "the virtual device did not start")
+            yield first
 
 
 class Player:

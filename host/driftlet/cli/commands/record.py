@@ -7,6 +7,7 @@ import click
 from driftlet.cli.interrupts import interruption
 from driftlet.cli.output import echo_notes, json_result, plain
 from driftlet.cli.ports import port_options
+from driftlet.shell import command_line
 
 _REFRESH = 0.1
 
@@ -35,8 +36,6 @@ def command(
 
     It reads driftlet's firmware, or any sketch that prints one reading a line. Each run adds a file to DATA/CLASS.
     """
-    import shlex
-
     from rich.console import Console
     from rich.live import Live
 
@@ -73,7 +72,7 @@ def command(
     echo_notes(recorder.warnings(), "Warning: ")
     if recorder.failure:
         raise click.ClickException(f"The recording ended early, and is kept: {recorder.failure}")
-    click.echo(f"Record each other way that the machine runs. Then: driftlet train {shlex.quote(str(output))} -o model")
+    click.echo(f"Record each other way that the machine runs. Then: driftlet train {command_line(output)} -o model")
     take, warnings = recorder.take, list(recorder.warnings())
     counts = {"readings": take.readings, "gaps": take.gaps, "rate_hz": recorder.rate_hz}
     return {"file": str(take.path), **counts, "warnings": warnings}
