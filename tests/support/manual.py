@@ -21,7 +21,7 @@ PAGES = {path.stem: path for path in [ROOT / "README.md", *sorted(ROOT.glob("doc
 BLOCK = re.compile(r"^```(\w*) ?(.*)\n((?s:.*?))^```$", re.M)
 
 NOT_RUN = {
-    "make ": "These tests run under make. The other targets need a vendor's port, or are `make test-micropython`'s",
+    "make ": "CI runs `install` and `test`, and `make test-install` the demo. MicroPython's ports need vendors' tools",
     "pip install ": "It needs a package index; `make test-install` does it",
     "git clone ": "It needs the network",
     "mpremote ": "It needs a real board's port; tests/micropython does it on an emulated one",
