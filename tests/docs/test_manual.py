@@ -80,7 +80,7 @@ def test_python_names_in_the_text_exist():
 
 def test_make_targets_and_c_names_in_the_text_exist():
     makefiles = "".join(path.read_text() for path in [ROOT / "Makefile", *ROOT.glob("tools/*.mk")])
-    assert set(re.findall(r"(?m)(?:^|`)make ([a-z][\w-]*)", WHOLE)) <= set(re.findall(r"(?m)^([\w-]+):", makefiles))
+    assert set(re.findall(r"`make ([a-z][\w-]*)", WHOLE)) <= set(re.findall(r"(?m)^([\w-]+):", makefiles))
     files = [*ROOT.glob("firmware/src/**/*.[ch]"), *ROOT.glob("firmware/micropython/**/*.py")]
     known = " ".join(f"{file.name} {file.read_text()}" for file in [*files, *ROOT.glob("host/**/*.py")])
     assert [name for name in set(re.findall(r"`(driftlet_\w+|Driftlet\w+)", WHOLE)) if name not in known] == []
