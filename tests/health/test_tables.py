@@ -36,9 +36,9 @@ def found(result):
     return {(alert["time"][:10], alert["monitor"], alert["column"]) for alert in result["alerts"]}
 
 
-@pytest.mark.parametrize("every", ["1d", "6h", "1w"])
+@pytest.mark.parametrize("every", ["1d", "6h", "1w", "1mo"])
 def test_cycles_alone_are_fine(health, every):
-    result = health(meter(), "--every", every)
+    result = health(meter(366 if every == "1mo" else 70), "--every", every)
     assert (result["alerts"], result["verdict"]) == ([], "fine")
 
 
@@ -104,6 +104,34 @@ def test_slow_change_is_caught(health):
     frame = meter(120)
     frame["load"] -= (np.arange(len(frame)) / 24 - 50).clip(0) * 0.02
     assert {(monitor, day > "2024-02-20") for day, monitor, _ in found(health(frame))} == {("creep", True)}
+
+
+def test_a_meter_is_checked_by_its_rise(health):
+    frame = meter(120).drop(columns="state")
+    frame.loc[on(frame, "2024-02-28"), "load"] *= 1.5
+    frame["load"] = (1e6 + frame.load.cumsum()).round(2)
+    frame.loc[frame.time >= "2024-04-01 12:00", "load"] -= 1e6
+    assert {day for day, *_ in found(health(frame))} == {"2024-02-28"}
+
+
+def test_rare_events_are_usual_until_they_crowd(health):
+    frame = meter(120).drop(columns="state").assign(load=np.random.default_rng(0).poisson(0.02, 24 * 120).clip(0, 1))
+    frame.loc[on(frame, "2024-04-10") & (frame.time.dt.hour < 9), "load"] = 1
+    assert {day for day, *_ in found(health(frame))} == {"2024-04-10"}
+
+
+@pytest.mark.parametrize("step", ["MS", "7D", "4D"])
+def test_rows_that_come_more_seldom_than_periods(health, step):
+    frame = pd.DataFrame({"time": pd.date_range("2021-01-01", periods=30, freq=step), "load": 1.5})
+    assert found(health(frame)) == set()
+    assert {monitor for _, monitor, _ in found(health(frame.drop(20)))} == {"silent"}
+
+
+def test_readings_that_share_one_column_are_checked_apart(health):
+    frame = pd.concat([meter().assign(tag="heat"), meter().assign(tag="flow").eval("load = 99 * load")])
+    frame.loc[on(frame, "2024-02-28") & (frame.tag == "heat"), "load"] += 9
+    alerts = health(frame.drop(columns="state").rename(columns={"load": "value"}))["alerts"]
+    assert {(alert["device"], alert["time"][:10]) for alert in alerts} == {("heat", "2024-02-28")}
 
 
 def test_a_constant_column_is_fine_until_it_moves(health):

@@ -16,8 +16,8 @@ from driftlet.data.plurals import counted
 from driftlet.data.table import read_table
 from driftlet.errors import DriftletError
 from driftlet.foresee.cleaning import clean, terms_of
-from driftlet.foresee.periods import DAY
 from driftlet.foresee.rising import Counts
+from driftlet.health.periods import DAY
 
 LONGEST_TEXT = 2_000
 """Characters. The rest of a longer text is not read."""

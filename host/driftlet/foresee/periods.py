@@ -1,18 +1,14 @@
-"""Lengths of time as users write them, and the calendar's periods."""
+"""The calendar's periods, by number."""
 
-import re
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from driftlet.errors import DriftletError
+from driftlet.health.periods import DAY, HOUR, MONTH, parse_length
 
-DAY = 86_400
-WEEK = 7 * DAY
-_MONTH = 2_629_800
 _MONDAY = 4 * DAY
-_UNITS = {"h": 3600, "hour": 3600, "d": DAY, "day": DAY, "w": WEEK, "week": WEEK, "mo": _MONTH, "month": _MONTH}
 
 
 @dataclass(frozen=True)
@@ -24,29 +20,22 @@ class Span:
     np.datetime64('2014-03-24T00:00:00')
     """
 
-    count: int
-    unit: int
-    """In seconds."""
+    seconds: int
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        found = re.fullmatch(r"(\d{0,3}) *([a-z]+?)s?", text.strip().lower())
-        if not found or found[2] not in _UNITS or not int(found[1] or 1):
-            raise DriftletError(f"'{text}' is no length of time; write it as 12h, 1d, 2w or 1mo.")
-        return cls(int(found[1] or 1), _UNITS[found[2]])
-
-    @property
-    def seconds(self) -> int:
-        return self.count * self.unit
+        if (seconds := parse_length(text)) < HOUR:
+            raise DriftletError(f"{text!r} is under an hour; write it as 12h, 1d, 2w or 1mo.")
+        return cls(seconds)
 
     def number(self, seconds: np.ndarray) -> np.ndarray:
         """Of the period that holds each time."""
         whole = np.floor(seconds).astype(np.int64)
-        if self.unit == _MONTH:
-            return whole.astype("M8[s]").astype("M8[M]").astype(np.int64) // self.count
+        if self.seconds % MONTH == 0:
+            return whole.astype("M8[s]").astype("M8[M]").astype(np.int64) // (self.seconds // MONTH)
         return (whole - _MONDAY) // self.seconds
 
     def start(self, number: int) -> int:
-        if self.unit == _MONTH:
-            return int(np.datetime64(number * self.count, "M").astype("M8[s]").astype(np.int64))
+        if self.seconds % MONTH == 0:
+            return int(np.datetime64(number * (self.seconds // MONTH), "M").astype("M8[s]").astype(np.int64))
         return number * self.seconds + _MONDAY

@@ -10,7 +10,8 @@ import numpy as np
 from driftlet.foresee import rising
 from driftlet.foresee.corpus import Corpus
 from driftlet.foresee.description import Description, Subject
-from driftlet.foresee.periods import WEEK, Span
+from driftlet.foresee.periods import Span
+from driftlet.health.periods import WEEK
 
 _RELEVANCE = (0.27, 0.35)
 """A term's texts must be nearer to the concept than nine in ten earlier texts, within these bounds."""
@@ -28,7 +29,7 @@ _EXAMPLES = 3
 
 @dataclass(frozen=True)
 class Plan:
-    every: Span = field(default_factory=lambda: Span(1, WEEK))
+    every: Span = field(default_factory=lambda: Span(WEEK))
     rule: Literal["binomial", "paper"] = "binomial"
     relevance: float | None = None
     """The least mean similarity to the concept, of the texts that have a term. By default it follows the past."""

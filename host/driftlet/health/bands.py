@@ -5,6 +5,7 @@ from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from driftlet.health.periods import DAY
 from driftlet.health.seasons import expect, find_seasons, spread_back, trailing
@@ -97,7 +98,7 @@ def _deviation_band(values: np.ndarray, length: int, settings: Settings) -> Band
     return Band(mean, sigma * (settings.sigmas or _sigmas(_RATE, length) * np.sqrt(caution(count))))
 
 
-def band_of(values: np.ndarray, length: int = DAY, settings: Settings = Settings()) -> Band:  # noqa: B008
+def band_of(values: ArrayLike, length: int = DAY, settings: Settings = Settings()) -> Band:  # noqa: B008
     """For any metric with one value, or NaN, for each period of `length` seconds.
 
     >>> values = np.tile([9.0, 10, 11, 10, 9, 3, 2], 8) + np.random.default_rng(0).normal(0, 0.1, 56)
@@ -106,6 +107,7 @@ def band_of(values: np.ndarray, length: int = DAY, settings: Settings = Settings
     >>> band.season, np.flatnonzero(np.abs(values - band.expected) > band.width).tolist()
     (7, [51])
     """
+    values = np.asarray(values, float)
     if settings.method == "median":
         return _median_band(values, length, settings)
     if settings.method == "std":

@@ -21,15 +21,17 @@ _CREEP_WIDTHS, _CREEP_WEEKS = 1, 6
 
 def silences(history: History, volume: Metric) -> Iterator[Alert]:
     """Runs of empty periods that are unexpected, or much longer than any before. An empty weekend may be usual."""
-    longest = 0
+    longest, usual = 0, float(np.median(history.steps)) if history.is_sparse else 0
+    is_regular = usual and np.mean(np.abs(history.steps - usual) <= 0.2 * usual) > 0.75
     for first, last in runs((history.rows == 0) & ~history.partial):
         span, count = slice(first, last + 1), last + 1 - first
-        unexpected = np.flatnonzero(volume.low[span] > 0)
+        unexpected = np.flatnonzero((volume.low[span] > 0) & (volume.values[span] == 0))
         length = count * history.length
         # Rows that come by chance leave gaps; a first weekend comes before any season is known.
         by_chance = np.mean(history.rows[:first]) * count < 8 if first else True
         is_weekend = length <= 3 * DAY and (history.starts[span].day_of_week >= 5).any() and not volume.checked[first]
-        if len(unexpected) or (count > 2 * longest and not by_chance and not is_weekend and not _usual(volume, span)):
+        is_long = count > 2 * max(longest, usual) and not by_chance and not is_weekend and not _usual(volume, span)
+        if len(unexpected) or is_long or (is_regular and count > 1.5 * usual):
             start = first + int(unexpected[0]) if len(unexpected) else first
             text = f"no {history.noun} for {spell_length((last + 1 - start) * history.length)}"
             yield Alert(history.edges[start], history.edges[last + 1], "silent", None, text, 0.0)

@@ -17,6 +17,7 @@ from driftlet.health.seasons import expect, spread_back, trailing
 from driftlet.health.settings import Settings
 
 _ROUNDING = 1e-9
+_STEPS = 1.5
 _LEAST_MISSING = 2.0
 """Per cent."""
 _LEAST_UNIQUE, _LEAST_VOLUME = 0.25, 0.4
@@ -35,6 +36,10 @@ def _whole(history: History) -> np.ndarray:
     """Periods with enough of their rows to be compared with others. The rest are the volume monitor's business."""
     recent = expect(np.where(history.rows > 0, history.rows, np.nan), 1)
     return ~history.partial & (history.rows > 0) & ~(history.rows < 0.1 * recent)
+
+
+def _counted_rows(history: History) -> np.ndarray:
+    return np.where(history.partial | (history.is_sparse & (history.rows == 0)), np.nan, history.rows)
 
 
 def _metric(
@@ -58,9 +63,9 @@ class _Monitors:
 
     def _volume(self) -> Metric:
         history, reference = self._history, self._history.reference
-        rows = np.where(history.partial, np.nan, history.rows)
+        rows = _counted_rows(history)
         if reference and (~reference.partial).sum() >= LEAST_HISTORY:
-            band = static_band(np.where(reference.partial, np.nan, reference.rows), len(rows), 0, self._settings)
+            band = static_band(_counted_rows(reference), len(rows), 0, self._settings)
         else:
             band = band_of(rows, history.length, self._settings)
         least = np.maximum(_chance_of_count(band), _LEAST_VOLUME * band.expected)
@@ -81,7 +86,9 @@ class _Monitors:
         values, deviation = np.where(self._whole, measure(column), np.nan), other.deviation() if other else 0
         band = self._band(values, other, measure, deviation / SIGMAS)
         chance = SIGMAS * deviation / np.sqrt(column.present.clip(1))
-        least = np.maximum(chance, max(column.least, _ROUNDING * np.abs(column.bins).max()))
+        # A mean of a few coarse values, such as rare ones among zeros, moves in steps.
+        steps = np.where(band.width > 0, band.width + _STEPS * column.resolution / column.present.clip(1), 0)
+        least = np.maximum(np.maximum(chance, steps), max(column.least, _ROUNDING * np.abs(column.bins).max()))
         return replace(_metric("mean", column, f"the mean of {column.name}", values, band, least), unit=column.unit)
 
     def _extremes(self, column: Column, lowest: np.ndarray, highest: np.ndarray, season: int) -> Iterator[Metric]:

@@ -9,9 +9,12 @@ import pandas as pd
 from driftlet.errors import DriftletError
 
 HOUR, DAY, WEEK = 3600, 86_400, 604_800
+MONTH = 2_629_800
+"""On average. As periods, months follow the calendar."""
 MOST_PERIODS = 100_000
-_UNITS = {"s": 1, "m": 60, "h": HOUR, "d": DAY, "w": WEEK}
-_LENGTH = re.compile(r"(\d{0,6}) ?(s|secs?|seconds?|m|mins?|minutes?|h|hours?|d|days?|w|weeks?)")
+_WORDS = {1: "s sec second", 60: "m min minute", HOUR: "h hour", DAY: "d day", WEEK: "w week", MONTH: "mo month"}
+_UNITS = {word: size for size, words in _WORDS.items() for word in words.split()}
+_LENGTH = re.compile(rf"(\d{{0,6}}) ?({'|'.join(_UNITS)})(?:(?<=[a-z]{{3}})s)?")
 _A_MONDAY = pd.Timestamp("1970-01-05")
 
 
@@ -22,8 +25,8 @@ def parse_length(text: str) -> int:
     (900, 86400)
     """
     match = _LENGTH.fullmatch(text.strip().lower())
-    if not match or text.strip().endswith("M") or not 0 < (seconds := int(match[1] or 1) * _UNITS[match[2][0]]) < 4e7:
-        raise DriftletError(f"{text!r} is no length of time up to a year; write it as 15min, 6h, 1d or 1w.")
+    if not match or text.strip().endswith("M") or not 0 < (seconds := int(match[1] or 1) * _UNITS[match[2]]) < 4e7:
+        raise DriftletError(f"{text!r} is no length of time up to a year; write it as 15min, 6h, 1d, 1w or 1mo.")
     return seconds
 
 
@@ -33,7 +36,7 @@ def spell_length(seconds: float) -> str:
     >>> spell_length(604_800), spell_length(5400)
     ('7 days', '90 minutes')
     """
-    units = (("day", DAY), ("hour", HOUR), ("minute", 60), ("second", 1))
+    units = (("month", MONTH), ("day", DAY), ("hour", HOUR), ("minute", 60), ("second", 1))
     name, size = next(unit for unit in units if round(seconds) % unit[1] == 0)
     return f"{seconds / size:,.0f} {name}{'' if seconds == size else 's'}"
 
@@ -73,7 +76,7 @@ def localise(times: pd.DatetimeIndex, zone: zoneinfo.ZoneInfo) -> pd.DatetimeInd
 
 
 def edges_between(first: pd.Timestamp, last: pd.Timestamp, length: int) -> pd.DatetimeIndex:
-    """Of the periods that hold both times. Days start at midnight, and weeks on Monday."""
+    """Of the periods that hold both times. Days start at midnight, weeks on Monday, and months on the first."""
     if (count := (last - first).total_seconds() / length) > MOST_PERIODS:
         raise DriftletError(
             f"From {first:%Y-%m-%d} to {last:%Y-%m-%d} is {count:,.0f} periods, and the limit is {MOST_PERIODS:,}; "
@@ -81,10 +84,13 @@ def edges_between(first: pd.Timestamp, last: pd.Timestamp, length: int) -> pd.Da
         )
     step, wall = pd.Timedelta(seconds=length), first.tz_localize(None)
     start = wall - (wall - _A_MONDAY) % step
+    freq = f"{length // MONTH}MS" if length % MONTH == 0 else step
+    if length % MONTH == 0:
+        start = wall.normalize().replace(day=1) - pd.DateOffset(months=(wall.month - 1) % (length // MONTH))
     if length <= HOUR:
         edges = pd.date_range(first - (wall - start), periods=int(count) + 3, freq=step)
     else:
-        edges = pd.date_range(start, periods=int(count) + 4, freq=step)
+        edges = pd.date_range(start, periods=int(count) + 4, freq=freq)
         edges = edges.tz_localize(first.tz, ambiguous=np.ones(len(edges), bool), nonexistent="shift_forward").unique()
     return edges[: edges.searchsorted(last, side="right") + 1].as_unit("us")
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from driftlet.errors import DriftletError
 from driftlet.health.distances import shares
-from driftlet.health.periods import DAY, parse_time
+from driftlet.health.periods import DAY, MONTH, parse_time
 
 TYPES = ("whole numbers", "fractions", "text")
 OTHERS = "all others"
@@ -41,6 +41,8 @@ class Column:
     unit: str = ""
     least: float = 0
     """The smallest change of the mean that matters."""
+    resolution: float = 0
+    """The least step between two of its values."""
 
     @property
     def is_categorical(self) -> bool:
@@ -83,8 +85,18 @@ class History:
     def starts(self) -> pd.DatetimeIndex:
         return self.edges[:-1]
 
+    @property
+    def steps(self) -> np.ndarray:
+        """From each period that has rows to the next."""
+        return np.diff(np.flatnonzero(self.rows))
+
+    @property
+    def is_sparse(self) -> bool:
+        """Rows come more seldom than periods, so an empty period is no news."""
+        return len(self.steps) > 2 and bool(np.median(self.steps) > 2)
+
     def spell(self, time: pd.Timestamp) -> str:
-        return f"{time:%Y-%m-%d}" if self.length % DAY == 0 else f"{time:%Y-%m-%d %H:%M}"
+        return f"{time:%Y-%m-%d}" if 0 in (self.length % DAY, self.length % MONTH) else f"{time:%Y-%m-%d %H:%M}"
 
     def column(self, name: str) -> Column | None:
         return next((column for column in self.columns if column.name == name), None)

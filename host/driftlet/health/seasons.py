@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.typing import Rolling
 
-from driftlet.health.periods import DAY, WEEK
+from driftlet.health.periods import DAY, MONTH, WEEK
 
 CYCLES = 4
 """Earlier periods of the same phase from which a value is expected."""
@@ -48,7 +48,7 @@ def find_seasons(values: np.ndarray, length: int) -> list[int]:
     >>> find_seasons(np.tile([5.0, 5, 5, 5, 5, 1, 0], 6), DAY), find_seasons(np.tile(np.arange(10.0), 9), DAY)
     ([1, 7], [1, 10])
     """
-    calendar = [cycle // length for cycle in (DAY, WEEK, 52 * WEEK) if cycle % length == 0]
+    calendar = [cycle // length for cycle in (DAY, WEEK, 52 * WEEK, 12 * MONTH) if cycle % length == 0]
     found, errors = [1], np.abs(values - expect(values, 1))
     for season in sorted({*calendar, _strongest_lag(values)} - {0, 1}):
         if 2 * season > len(values):

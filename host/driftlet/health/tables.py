@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 
 from driftlet.data.options import Options
-from driftlet.data.plurals import counted
+from driftlet.data.plurals import counted, listing
 from driftlet.data.table import Table, read_table
 from driftlet.data.table.cells import is_absent, number
-from driftlet.data.table.roles import find_column
+from driftlet.data.table.roles import find_column, quantity_columns
 from driftlet.errors import DriftletError
 from driftlet.health import periods
 from driftlet.health.profiles import OTHERS, TYPES, Column, History
+from driftlet.health.totals import hourly_rises, is_total
 
 BINS = 24
 CATEGORIES = 48
@@ -24,6 +25,7 @@ MOST_PROFILES = 2_000_000
 """Periods, times columns, times groups."""
 _TEXT = TYPES.index("text")
 _COVERED = 0.9
+_HOURLY = " more an hour"
 
 
 @dataclass(frozen=True)
@@ -49,15 +51,20 @@ def _kinds(values: np.ndarray) -> np.ndarray:
 
 def _numbers(name: str, parts: list[_Rows]) -> Iterator[Column]:
     """Half the edges follow the quantiles, and half are even, so that both the bulk and the tails have bins."""
-    columns = [part.table.numbers[name][part.chosen] for part in parts]
+    columns = written = [part.table.numbers[name][part.chosen] for part in parts]
+    clocks = [time.seconds[part.chosen] for part in parts if (time := part.table.time)]
+    if is_rise := len(clocks) == len(parts) and is_total(written[0], clocks[0]):
+        columns = list(map(hourly_rises, written, clocks))
     pooled = np.sort(np.concatenate([values[~np.isnan(values)] for values in columns]))
-    if len(centres := np.unique(pooled) if len(pooled) else np.zeros(1)) <= BINS:
+    centres = np.unique(pooled) if len(pooled) else np.zeros(1)
+    resolution = float(np.diff(centres).min()) if len(centres) > 1 else 0
+    if len(centres) <= BINS:
         edges = centres[1:]
     else:
         marks = np.quantile(pooled, np.linspace(0.002, 0.998, BINS // 2 + 1))
         edges = np.union1d(marks, np.linspace(marks[0], marks[-1], BINS // 2 + 1))
         centres = np.concatenate([edges[:1], (edges[1:] + edges[:-1]) / 2, edges[-1:]])
-    for part, values in zip(parts, columns, strict=True):
+    for part, values, cells in zip(parts, columns, written, strict=True):
         present, words = ~np.isnan(values), part.table.strays[name][part.chosen]
         summary = pd.Series(values).groupby(part.period).agg(["sum", "min", "max", "nunique"])
         summary = summary.reindex(range(part.count))
@@ -70,8 +77,9 @@ def _numbers(name: str, parts: list[_Rows]) -> Iterator[Column]:
             highest=summary["max"].to_numpy(),
             missing=part.tally(~present)[:, 0],
             unique=summary["nunique"].fillna(0).to_numpy(),
-            types=part.tally(present | words, _kinds(values), len(TYPES)),
-            unit=part.table.units.get(name, ""),
+            types=part.tally(present | words, _kinds(cells), len(TYPES)),
+            unit=(part.table.units.get(name, "") + _HOURLY * is_rise).strip(),
+            resolution=resolution,
         )
 
 
@@ -171,7 +179,10 @@ def _filled(outline: History, own: _Rows, names: list[str], static: tuple[Histor
         parts = [own, static[1]] if static and static[1].has(name, own.table) else [own]
         pairs.append(list(_numbers(name, parts) if name in own.table.numbers else _categories(name, parts)))
     reference = replace(static[0], columns=tuple(pair[1] for pair in pairs if pair[1:])) if static else None
-    return replace(outline, columns=tuple(pair[0] for pair in pairs), reference=reference)
+    columns = tuple(pair[0] for pair in pairs)
+    totals = [column.name for column in columns if column.unit.endswith(_HOURLY.strip())]
+    notes = [f"A running total is checked by its rise: {listing(totals)}."] * bool(totals)
+    return replace(outline, columns=columns, reference=reference, notes=(*outline.notes, *notes))
 
 
 def read_history(
@@ -184,11 +195,18 @@ def read_history(
     reference: str | os.PathLike[str] | None = None,
     **options: Unpack[Options],
 ) -> list[History]:
-    """A table's history, or one for each value of the column `by`. Each runs to the table's last row, or to `until`."""
+    """A table's history, or one for each value of the column `by`. Each runs to the table's last row, or to `until`.
+
+    Where one column has all the readings, `by` is the one that says what each is, unless it is "none".
+    """
     file, length = str(path), periods.parse_length(every)
     table = read_table(path, **options)
     times = _times(file, table, time_zone)
     last = max(times.max(), periods.parse_time(until, times)) if until else times.max()
+    notes = list(table.notes)
+    mixed = (name for name in quantity_columns([*table.text], [*table.numbers]) if len(set(table.text[name])) > 1)
+    if not by and (by := next(mixed, None)):
+        notes.append(f"Each {by} is checked by itself; --by none takes them together.")
     by, groups = _groups(file, table, by)
     static = _reference(str(reference), length, time_zone, options) if reference else None
     if static:
@@ -202,12 +220,11 @@ def read_history(
             f"{counted(len(groups), 'group')} of {counted(len(names), 'column')} over {count:,} periods are more than "
             f"{MOST_PROFILES:,} profiles; give a longer --every, or split the table."
         )
-    notes = list(table.notes)
     if table.time and not table.time.is_date:
         notes.append(f"{table.time_column} has no dates, so times are shown from 1970-01-01.")
     histories = []
     for group, chosen in groups.items():
         outline, period = _outline(group if by else file, times[chosen], length, last)
         history = _filled(outline, _Rows(table, chosen, period, len(outline.rows)), names, static)
-        histories.append(replace(history, notes=(*notes, *outline.notes)))
+        histories.append(replace(history, notes=(*notes, *history.notes)))
     return histories

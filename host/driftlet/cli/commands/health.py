@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("source", metavar="TABLE|MODEL", type=click.Path(path_type=Path))
 @click.option(
-    "--every", default="1d", show_default=True, metavar="SPAN", help="The length of a period: 15min, 6h, 1d or 1w."
+    "--every", default="1d", show_default=True, metavar="SPAN", help="The length of a period: 6h, 1d, 1w or 1mo."
 )
 @click.option(
     "--method",
@@ -82,7 +82,7 @@ def command(
         from driftlet.report.health import health_page
 
         health_page(f"Health of {source.name}", results).save(report)
-    _print(results, as_json, named=source.is_dir() or "by" in cutting)
+    _print(results, as_json, named=source.is_dir() or results[0].history.name != str(source))
 
 
 def _check_devices(
