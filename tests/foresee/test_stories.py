@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import sys
 from datetime import UTC, datetime, timedelta
 
@@ -40,6 +41,12 @@ def test_each_concept_gets_its_own_story_once(cli, log, concept, term, week):
     (story,) = told(cli, log, "--concept", concept)
     assert (story["time"], story["terms"][0]) == (f"{week}T00:00:00", term)
     assert all(term in example.lower() for example in story["examples"])
+
+
+def test_a_near_miss_is_named_with_the_option_that_tells_it(cli, log):
+    arguments = log, "--concept", "noise and vibration"
+    option = re.search(r"'grinding' rose.* (--relevance) (\S+) ", cli("foresee", *arguments).stderr).groups()
+    assert [story["terms"][0] for story in told(cli, *arguments, *option)] == ["grinding"]
 
 
 def test_a_period_uses_no_later_text(entries, embed):

@@ -139,9 +139,8 @@ def as_values(source: Source) -> Source:
 
 
 def _trimmed(source: Source, sensor: Sensor) -> Source:
-    """The model's own counts, as an array or as its device recorded them, have been trimmed already."""
-    is_counts = source.numbers == "counts" and not is_sound(source)
-    if not sensor.trims or is_counts or np.float32(source.counts_per_unit or 0) == np.float32(sensor.counts_per_unit):
+    """An array of int16 holds the model's own counts, which have been trimmed already."""
+    if not sensor.trims or (source.numbers == "counts" and not is_sound(source)):
         return source
     chunks = as_values(source).chunks
     return replace(

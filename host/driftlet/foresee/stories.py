@@ -1,5 +1,6 @@
 """Stories: terms that rise together in texts about the concept. A period is judged with no later text."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -120,6 +121,7 @@ class Reader:
         self.corpus, self.subject, self.plan = corpus, subject, plan or Plan()
         self.periods: list[int] = np.unique(self.plan.every.number(corpus.seconds)).tolist()
         """Those that have texts."""
+        self._passed_over: list[tuple[float, str]] = []
 
     def rows(self, first: int, count: int = 1) -> range:
         """Of so many periods."""
@@ -132,6 +134,15 @@ class Reader:
         if len(self.corpus.texts) < _FEWEST_A_PERIOD * len(self.periods):
             return [f"A period has under {_FEWEST_A_PERIOD} texts, so few rises can show; try a longer --every."]
         return []
+
+    def near_miss(self) -> str | None:
+        """After `stories`: the most relevant of the terms that rose and were not told."""
+        if not self._passed_over:
+            return None
+        relevance, word = max(self._passed_over)
+        return (
+            f"'{word}' rose, but is not quite relevant; --relevance {math.floor(100 * relevance) / 100} would tell it."
+        )
 
     def _history(self, period: int) -> range:
         start = self.plan.every.start(period)
@@ -167,7 +178,12 @@ class Reader:
             return
         description = self.description(period)
         least = self._least_relevance(period, description) if self.plan.relevance is None else self.plan.relevance
+        # Terms of one event are one story, even if the term that ties them together is not relevant itself.
+        events = {rise: number for number, group in enumerate(_merge(rises)) for rise in group}
+        groups: dict[int, list[_Rise]] = {}
         for group in _merge([rise for rise in rises if self._is_relevant(description, rise, least)]):
+            groups.setdefault(events[group[0]], []).extend(group)
+        for group in groups.values():
             threads[group[0].column] = _Thread(period, period)
             yield self._tell(period, group, description)
 
@@ -176,7 +192,9 @@ class Reader:
         few = [self.corpus.texts[row] for row in spread(rise.rows, _SAMPLE)[::3]]
         if self.subject.similarity(description, few).max() < least - _DOUBT:
             return False
-        return bool(self._scores(description, rise)[1].mean() >= least)
+        if (relevance := float(self._scores(description, rise)[1].mean())) < least:
+            self._passed_over.append((relevance, self.corpus.words[rise.column]))
+        return relevance >= least
 
     def _least_relevance(self, period: int, description: Description) -> float:
         """The sample is of round row numbers, so the next period's is mostly the same, and embedded already."""

@@ -1,3 +1,5 @@
+"""`driftlet foresee`."""
+
 import contextlib
 from collections.abc import Sequence
 from pathlib import Path
@@ -97,6 +99,8 @@ def command(
         reader = Reader(corpus, Subject(concept, Embedder(embedder or MODEL), own, pictured), plan)
         progress(f"Reading {len(corpus.texts):,} texts")
         stories, notes = list(reader.stories()), [*corpus.notes, *reader.warnings()]
+        if not stories and (near_miss := reader.near_miss()):
+            notes.append(near_miss)
         if store:
             notes += publish(store, reader.subject.phrase, stories, response)
         if report:
