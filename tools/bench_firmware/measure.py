@@ -14,6 +14,12 @@ from support.cpus import CORE, CPUS, ROOT, Cpu
 from support.jobs import KERNELS, MAIN, run_jobs
 
 BUILD = ROOT / "build/bench"
+OPTIONAL = {
+    "value": ["driftlet_monitor_output"],
+    "summary": ["driftlet_summary_transmit"],
+    "guard": ["driftlet_guard_start", "driftlet_guard_take", "driftlet_guard_challenge"],
+}
+"""The parts that a program links only if it calls them."""
 
 
 @dataclass(frozen=True)
@@ -82,6 +88,9 @@ def measure(name: str, flag: str, with_cycles: bool) -> dict[str, int]:
             "concept.ram_bytes": (recall.ram - usual.ram) // further,
             "concept.flash_bytes": (len(full) - len(one)) // further,
         }
+        for part, calls in OPTIONAL.items():
+            larger = footprint.link_library(BUILD / f"{part}{flag}.elf", flag.split(), more=calls)
+            figures[f"optional.{part}_bytes"] = footprint.flash_bytes(larger) - figures["code_bytes"]
     if with_cycles:
         spans = iter(cycles.between_counts(kernels, kernels.with_suffix(".jobs")))
         for job, runs in zip(jobs, counts, strict=True):
