@@ -4,9 +4,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import driftlet
 from driftlet.budget.boards import BOARDS
+from driftlet.budget.estimate import budget_of
 from driftlet.data import simulate
 from driftlet.device import virtual
+from support.gauges import weather
 
 
 @pytest.fixture(scope="module")
@@ -151,3 +154,8 @@ def test_a_device_that_cannot_be_measured_is_explained(cli, folder, rig_model, s
         result = cli("budget", folder, "--board", "esp32", "--port", url, "--seconds", 0.1)
     assert result.exit_code == 1
     assert cause in result.stderr
+
+
+def test_a_regression_claims_no_accuracy():
+    model = driftlet.fit(*weather(300), target="humidity", recipe=driftlet.Recipe(steps=10))
+    assert "no classes" in budget_of(model, BOARDS["esp32"]).sources["accuracy"]

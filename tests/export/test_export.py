@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 from dataclasses import replace
 from pathlib import Path
@@ -10,6 +11,7 @@ from driftlet.data import simulate
 from driftlet.device import Device
 
 CORE = Path(__file__).parents[2] / "firmware/src"
+needs_cc = pytest.mark.skipif(not shutil.which("cc"), reason="needs cc")
 NAMES = ('a "quote" \\', "*/ #error ??/", "größe\n%s /*")
 PROGRAM = r"""
 #include <stdio.h>
@@ -29,6 +31,7 @@ int main(void) {
 """
 
 
+@needs_cc
 def test_the_header_runs_as_the_model_does_whatever_its_names(cli, two_concept_model, tmp_path):
     model = replace(two_concept_model, classes=NAMES)
     model.save(tmp_path / "model")
@@ -45,6 +48,7 @@ def test_the_header_runs_as_the_model_does_whatever_its_names(cli, two_concept_m
     assert float(variance) == pytest.approx(model.concepts[1].modes[2].latent.variance[1], abs=0.01)
 
 
+@needs_cc
 def test_the_header_refuses_another_runtime(rig_model, tmp_path):
     header = driftlet.export_model(rig_model, tmp_path)[0]
     command = ["cc", "-fsyntax-only", "-xc", "-DDRIFTLET_BLOB_VERSION=99", header]

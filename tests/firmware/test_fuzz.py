@@ -5,6 +5,7 @@ import re
 import shutil
 import struct
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -20,8 +21,8 @@ RUNS = 5000
 
 def build(name, folder):
     """Sanitizes the whole core, but traces only this fuzzer's half of it: tracing is what makes a run slow."""
-    if not shutil.which("clang"):
-        pytest.skip("fuzzing needs clang")
+    if not shutil.which("clang") or sys.platform == "darwin":
+        pytest.skip("fuzzing needs clang with libFuzzer, which Apple's lacks")
     device = {f"driftlet_{part}" for part in ("link", "commands", "messages", "outbox", "stream", "store", "deploy")}
     traced = [path for path in CORE if (path.stem in device) == (name == "link") and path.stem != "driftlet_crc"]
     (folder / "traced").write_text("".join(f"src:{path}\n" for path in traced) + "fun:*\n")

@@ -105,6 +105,8 @@ def _accuracy(model: Model, use: Use) -> tuple[float, str]:
     if use.accuracy is not None:
         return use.accuracy, f"{use.accuracy:.1%}, as given"
     concept = model.concepts[model.resident[-1]]
+    if concept.readout:
+        return 1.0, "taken as 100%, since a regression has no classes; give your own with --accuracy"
     right = float(np.mean([np.mean(concept.classify(mode.exemplars) == mode.class_index) for mode in concept.modes]))
     return right, f"{right:.1%} on the model's exemplars, most of which it learnt from; give your own with --accuracy"
 
