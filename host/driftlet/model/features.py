@@ -149,7 +149,7 @@ class SignalFeatures(Features):
         for band, (low, high) in enumerate(self.bands):
             band_of_bin[low:high] = band
         parts = [
-            self._header(bool(self.means)),
+            self._header(bool(self.means) | bool(self.sensor.trims) << 1),
             struct.pack("<4HBBh", length, segments, hop, self.edge, bins.bit_length(), len(self.bands), level),
             np.array([self.check_stuck, self.rail_spans], "<u2").T.tobytes(),
             *(column.pack(exponent=8) for column in self.means),
@@ -158,7 +158,7 @@ class SignalFeatures(Features):
             band_of_bin[_bin_order(bins)].tobytes(),
         ]
         packed = b"".join(parts)
-        return packed + bytes(-len(packed) % 4)
+        return packed + bytes(-len(packed) % 4) + np.array(self.sensor.trims, "<f4").tobytes()
 
 
 def _fft_size(sensor: Sensor) -> int:
