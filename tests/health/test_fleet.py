@@ -82,12 +82,12 @@ def test_what_was_counted_while_the_agent_was_away_is_shared_among_the_days(stor
 
 def test_a_failed_store_and_a_reset_count_each_window_once(store, monkeypatch):
     fleet = Fleet(store, 1)
-    board, put = fleet.members[FIRST][0], Profiles._put
+    board, put = fleet.members[FIRST][0], store.put
 
-    def fail_last(self, table, key, **values):
+    def fail_last(table, key, **values):
         if "boot" in values:
             raise StoreError("full")
-        put(self, table, key, **values)
+        put(table, key, **values)
 
     def sense(count):
         board.sense(readings(STORY.windows(0, count)))
@@ -95,7 +95,7 @@ def test_a_failed_store_and_a_reset_count_each_window_once(store, monkeypatch):
         fleet.fetch(FIRST)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Profiles, "_put", fail_last)
+        patch.setattr(store, "put", fail_last)
         with pytest.raises(StoreError):
             sense(10)
     sense(20)
