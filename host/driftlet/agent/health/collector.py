@@ -7,7 +7,6 @@ from contextlib import AbstractContextManager
 from driftlet.agent.health.profiles import Profiles
 from driftlet.agent.store import Store
 from driftlet.device import Device, Info, RefusedError
-from driftlet.device.protocol import model_crc
 from driftlet.health.devices import Scale, profile_of
 from driftlet.model import Model
 from driftlet.model.concept import Encoder
@@ -23,7 +22,6 @@ class Collector:
         self._store, self._device, self._transaction = store, device, transaction
         self._profiles = Profiles(store)
         self._fetched, self._running = 0.0, -1
-        self._encoders: dict[int, Encoder | None] = {}
 
     def tend(self, device: Device, info: Info, concept_id: int, classes: Sequence[str], model: Model | None) -> None:
         """Fetches if it is time, or if the encoder may have changed. `model` is the running one, if it is known."""
@@ -44,19 +42,18 @@ class Collector:
             booted = self._store.clock() - windows * info.window / info.rate_hz
             start = max(start, booted) if latest else booted
         rescaled = latest and same_boot and latest.scale.key != scale.key  # so these levels are of two scales
-        profile = profile_of(counts, None if rescaled else scale, classes, self._encoder(counts.encoder, model))
+        encoder = self._encoder(counts.encoder, info.model_crc, model)
+        profile = profile_of(counts, None if rescaled else scale, classes, encoder)
         with self._transaction():
             self._profiles.add(self._device, profile, start, tally, scale)
         if counts.encoder != running:
             device.tally(tally)  # which lets it count the new encoder's latents
 
-    def _encoder(self, name: int, running: Model | None) -> Encoder | None:
-        """From the running model, or else from the version that had it."""
-        if not self._encoders.get(name):
-            models = [running] if running else []
-            for version in self._store.versions.read(self._device):
-                if (name - version.crc) % 2**32 < version.concepts:
-                    models.append(self._store.versions.model(self._device, version.number))
-            ids = ((model, (name - model_crc(model.blob())) % 2**32) for model in models)
-            self._encoders = {name: next((m.concepts[at].encoder for m, at in ids if at < len(m.concepts)), None)}
-        return self._encoders[name]
+    def _encoder(self, name: int, crc: int, running: Model | None) -> Encoder | None:
+        """Its name is a model's CRC plus a concept's id: of the running model, or else of the version that had it."""
+        if running and (at := (name - crc) % 2**32) < len(running.concepts):
+            return running.concepts[at].encoder
+        for version in self._store.versions.read(self._device):
+            if (at := (name - version.crc) % 2**32) < version.concepts:
+                return self._store.versions.model(self._device, version.number).concepts[at].encoder
+        return None
