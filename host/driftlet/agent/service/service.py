@@ -4,6 +4,7 @@ import contextlib
 import importlib
 import logging
 import os
+import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -27,6 +28,7 @@ from driftlet.model import Model
 log = logging.getLogger("driftlet.agent")
 """Hears of what cannot go on the timeline: a port that will not open, or a store that fails."""
 
+_TRAINING = "driftlet.train.fitting"
 _LISTEN = 0.1
 _TICK = 0.2
 _RETRY = 1.0
@@ -65,7 +67,7 @@ class Service:
         self._store_alarm = -_PRUNE_EVERY
         self._silences = Silences(self.store, self.options.offline_after)
         self._next_subscription = 0.0
-        self._spawn("torch", partial(importlib.import_module, "driftlet.train.fitting"))
+        self.every(1, "loading PyTorch", self._prepare_to_train)
         self.every(_TICK, "requests", self._dispatch)
         self.every(self.options.lease / 4, "leases", self._renew)
         if self.options.health:
@@ -163,6 +165,11 @@ class Service:
 
         for channel in self._channels:
             threading.Thread(target=send, args=(channel,), daemon=True).start()
+
+    def _prepare_to_train(self) -> None:
+        """While a person thinks. An agent that has nothing to ask is spared the memory."""
+        if _TRAINING not in sys.modules and self.store.questions.waiting():
+            importlib.import_module(_TRAINING)
 
     def _dispatch(self) -> None:
         if wanted := self.store.requests.owners_wanted():
