@@ -28,6 +28,8 @@ _PRAGMAS = (
     "journal_size_limit = 8388608",
 )
 """Without fullfsync, macOS leaves a commit in the drive's cache."""
+_SERVER_POOL: dict[str, Any] = {"pool_size": 20, "max_overflow": 5, "pool_use_lifo": True}
+"""A connection beyond the pool's size is closed after each use, and a fleet's agent has this many threads."""
 
 Record = TypeVar("Record")
 
@@ -79,12 +81,13 @@ class Database:
         self._parts: dict[str, Part] = {}
         self._local = threading.local()
         try:
-            self.engine = sa.create_engine(_url(place, create), hide_parameters=True)
+            url = _url(place, create)
+            self._sqlite = url.get_backend_name() == "sqlite"
+            self.engine = sa.create_engine(url, hide_parameters=True, **({} if self._sqlite else _SERVER_POOL))
         except ImportError as error:
             raise StoreError(f"That database needs {error.name}; run `{install_line('postgres')}`.") from error
         except (sa.exc.ArgumentError, ValueError) as error:
             raise StoreError("That is no database URL; write it as postgresql://USER@HOST/NAME.") from error
-        self._sqlite = self.engine.dialect.name == "sqlite"
         self.name = str(self.engine.url.database if self._sqlite else self.engine.url.set(query={}))
         """With no password in it."""
         # SQLite has one writer. Threads queue for it here, where they need not poll.
