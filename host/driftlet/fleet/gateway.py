@@ -66,6 +66,8 @@ class Gateway:
         self._stopping, self._lock = threading.Event(), threading.Lock()
         self.devices: dict[str, str] = {}
         """The port of each device that is being bridged."""
+        self._problems: dict[str, str] = {}
+        """Each port's, so that it is told once for each time that it comes."""
         self._threads = [threading.Thread(target=self._serve, args=port, daemon=True) for port in ports.items()]
         for thread in self._threads:
             thread.start()
@@ -76,17 +78,17 @@ class Gateway:
             thread.join(1)
 
     def _serve(self, name: str, connect: Callable[[], Transport]) -> None:
-        problem = None
         while not self._stopping.is_set():
             try:
                 with contextlib.closing(connect()) as port:
-                    self._bridge(port)
+                    self._bridge(name, port)
             except (DriftletError, OSError) as error:
-                if str(error) != problem:
-                    log.warning("%s", problem := str(error))
+                if str(error) != self._problems.get(name):
+                    log.warning("%s", error)
+                self._problems[name] = str(error)
                 self._stopping.wait(1)
 
-    def _bridge(self, port: Transport) -> None:
+    def _bridge(self, name: str, port: Transport) -> None:
         device, guarded = identify(port)
         if not int(device, 16):
             raise DriftletError(f"The board on {port.name} has no id; set device_id in its sketch.")
@@ -98,6 +100,7 @@ class Gateway:
             if self.devices.setdefault(device, port.name) != port.name:
                 raise DriftletError(f"{port.name} and {self.devices[device]} are both {device}; give each its own id.")
         limit = "" if guarded or self._update_keyless else " It has no key, so it takes no updates."
+        self._problems.pop(name, None)
         log.info("Device %s is on %s.%s", device, port.name, limit)
         commands: deque[bytes] = deque(maxlen=_MOST_WAITING)
 
