@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import click
 
-from driftlet.agent.service.answerers import understand
 from driftlet.agent.store import QuestionRecord, Store
+from driftlet.agent.store.answer_text import understand
 from driftlet.cli.output import plain
 from driftlet.errors import DriftletError
 

@@ -42,9 +42,8 @@ def command(
     """
     import contextlib
 
-    from driftlet.agent.service.answerers import answer_from_ranges, question_records, understand
-    from driftlet.agent.service.ranges import read_ranges
     from driftlet.agent.store import Store
+    from driftlet.agent.store.answer_text import question_records, understand
     from driftlet.cli.asking import Dialogue, heading
     from driftlet.data.plurals import counted
     from driftlet.errors import DriftletError
@@ -68,6 +67,9 @@ def command(
                 raise DriftletError(plain(f"{label!r} is none of {', '.join(classes)}; add --new to make it a class."))
             store.questions.answer(shown[0].id, kind, label, source="terminal")
         elif labels:
+            from driftlet.agent.service.answerers import answer_from_ranges
+            from driftlet.agent.service.ranges import read_ranges
+
             ranges = read_ranges(labels, **reading)
             answered, notes = answer_from_ranges(store, ranges, store.questions.read(only), chosen)
             echo_notes([f"{counted(len(ranges), 'range')} answered {counted(len(answered), 'question')}.", *notes])
