@@ -12,7 +12,7 @@ from driftlet.device import RefusedError
 from driftlet.device.board import Board
 from driftlet.device.protocol import encode, model_crc
 from driftlet.errors import DriftletError
-from driftlet.fleet.broker import PASSWORD, Broker
+from driftlet.fleet.broker import LARGEST, PASSWORD, Broker
 from driftlet.fleet.gateway import Gateway
 from driftlet.fleet.keys import Keys
 from driftlet.fleet.line import Line, Remote
@@ -106,6 +106,20 @@ def test_a_second_agent_takes_its_share_and_gives_it_back(stack, connect, keys, 
     until(lambda: first() and second() and len(first() ^ second()) == 20)
     pool.close()
     until(lambda: len(first()) == 20)
+
+
+def test_devices_past_the_limit_are_told_of_and_oversized_messages_ignored(
+    stack, connect, keys, tmp_path, monkeypatch, caplog
+):
+    monkeypatch.setattr("driftlet.fleet.pool.MOST_DEVICES", 3)
+    first_model(STORY).save(tmp_path / "model")
+    service, broker = stack.enter_context(Service(tmp_path / "model", options=Options(health=False))), connect()
+    pool = stack.enter_context(Pool(service, broker, keys))
+    broker.publish("here", "flood", f"{99:016x}".encode().ljust(LARGEST + 1))
+    stack.callback(Swarm(broker, keys, STORY.first, 5).close)
+    until(lambda: len(service.owners()) == 3)
+    pool.close()
+    assert (len(service.keepers), caplog.text.count("Over 3 devices")) == (3, 1)
 
 
 def test_tls_and_a_password(tmp_path, monkeypatch):

@@ -1,7 +1,6 @@
 """Between serial ports and a broker."""
 
 import contextlib
-import logging
 import re
 import threading
 import time
@@ -13,11 +12,9 @@ from driftlet.device import LinkError, protocol
 from driftlet.device.session import TIMEOUTS
 from driftlet.device.transport import Transport
 from driftlet.errors import DriftletError
-from driftlet.fleet.broker import ANNOUNCE_EVERY, Broker
+from driftlet.fleet.broker import ANNOUNCE_EVERY, Broker, log
 from driftlet.fleet.guard import ASK, CHALLENGE, Guard
 from driftlet.fleet.keys import Keys
-
-log = logging.getLogger("driftlet.agent")
 
 _SIGNED = re.compile(rb"![^>!\r\n]{0,288}\n")
 """With no `>`, it is no command to a core with no guard, whichever board is on the port by now."""

@@ -17,7 +17,7 @@ from driftlet.agent.service import Keeper, Service
 from driftlet.agent.store import Part, tables
 from driftlet.device import Device, LinkError
 from driftlet.errors import DriftletError
-from driftlet.fleet.broker import ANNOUNCE_EVERY, Broker
+from driftlet.fleet.broker import ANNOUNCE_EVERY, Broker, log
 from driftlet.fleet.keys import Keys
 from driftlet.fleet.line import Line, Remote, port_name
 
@@ -68,6 +68,7 @@ class Pool:
         self._store.install(Part("fleet", _agents.metadata))
         self.name = secrets.token_hex(8)
         self._heard: dict[str, float] = {}
+        self._full = False
         self._seats: dict[str, _Seat] = {}
         self._turns: queue.PriorityQueue[tuple[float, str]] = queue.PriorityQueue()
         self._closed, self._sharing, self._queueing = False, threading.Lock(), threading.Lock()
@@ -104,6 +105,11 @@ class Pool:
         for device in re.findall(r"\b(?!0{16})[0-9a-f]{16}\b", payload.decode("latin-1")):
             if device in self._heard or len(self._heard) < MOST_DEVICES:
                 self._heard[device] = time.monotonic()
+            elif not self._full:
+                self._full = True
+                log.warning(
+                    "Over %s devices are on %s; give the rest another prefix.", f"{MOST_DEVICES:,}", self._broker.name
+                )
 
     def _present(self, device: str) -> bool:
         return time.monotonic() < self._heard.get(device, -_GONE) + _GONE
