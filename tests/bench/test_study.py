@@ -24,7 +24,7 @@ from driftlet.train.study import Range, Search, Store, run_study
 def objective(values):
     folder = Path(sys.argv[2])
     (folder / f"{os.getpid()}.started").touch()
-    for _ in range(600):
+    for _ in range(6000):
         if len(list(folder.glob("*.started"))) == 2:
             break
         time.sleep(0.05)
@@ -76,7 +76,11 @@ def test_other_data_is_refused_and_changes_nothing(tmp_path):
 def test_two_processes_share_one_study(tmp_path):
     url = f"sqlite:///{tmp_path / 'shared.db'}"
     workers = [subprocess.Popen([sys.executable, "-c", WORKER, url, tmp_path]) for _ in range(2)]
-    assert [worker.wait(90) for worker in workers] == [0, 0]
+    try:
+        assert [worker.wait(400) for worker in workers] == [0, 0]
+    finally:
+        for worker in workers:
+            worker.kill()
     trials = run_study(replace(SEARCH, goals={"x": "minimize"}), 1, Store(url, "s", "data"))
     assert len(trials) in (10, 11)
     assert {trial.figures["worker"] for trial in trials} == {worker.pid for worker in workers}

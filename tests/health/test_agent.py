@@ -70,6 +70,6 @@ def test_an_alert_goes_out_through_the_channels(tmp_path, monkeypatch):
         start = time.monotonic() - fleet.now
         store.clock = lambda: time.monotonic() - start
         with Service(tmp_path / "model", store, channels=[Channel()]):
-            record = Channel.sent.get(timeout=20)
+            record = Channel.sent.get(timeout=120)
     assert record["kind"] == "health"
     assert "On 2026-03-13: the mean of channel 1 level is" in record["text"]

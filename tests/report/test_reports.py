@@ -60,6 +60,17 @@ def test_the_spectra_are_those_on_each_side_of_the_change(run):
             assert abs(model.size_of(np.mean(np.median(rows, axis=0) - np.median(true, axis=0)))) < 1
 
 
+def test_a_class_that_comes_with_the_change_is_held_against_training(rig_model):
+    stream = join(simulate.condition(10, 150, 5, ["healthy"]), simulate.condition(13, 60, 6, ["misaligned"]))
+    replay = driftlet.replay(rig_model, stream, budget=0)
+    (drift,) = (event for event in replay.events if event["kind"] == "drift")
+    replay.results["votes"][: drift["index"]] = 0  # as when evidence builds slowly
+    (change,) = examine(rig_model, stream, replay, [drift]).changes
+    true, _ = rig_model.features.extract(simulate.rig("misaligned", 10, 100))
+    assert change.is_from_training
+    assert abs(rig_model.size_of(np.mean(np.median(change.before, axis=0) - np.median(true, axis=0)))) < 0.5
+
+
 def test_the_page_does_not_grow_with_the_stream(run):
     model, stream, replay = run
     batch, times = stream.load(), 2500

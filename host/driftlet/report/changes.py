@@ -26,6 +26,8 @@ class Change:
     after: np.ndarray
     all_after: np.ndarray
     """Of every class."""
+    is_from_training: bool
+    """The class came only with the change, so `before` holds the training's windows of it."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,9 @@ def examine(first: Model, stream: Recording, replay: Replay, drifts: list[dict[s
     for event, (before, after) in zip(drifts, sides, strict=True):
         class_index = int(np.bincount(classes[after]).argmax())
         old, new = (rows[np.searchsorted(wanted, side[classes[side] == class_index])] for side in (before, after))
-        if len(old) < _FEWEST:
-            old = nearest_mode(concepts[event["concept"]], class_index, new).exemplars
-        changes.append(Change(event, names[class_index], old, new, rows[np.searchsorted(wanted, after)]))
+        # The last calm windows may be of the change already, since evidence takes time to build.
+        if is_new := bool(np.sum(classes[before[: len(before) // 2]] == class_index) < _FEWEST):
+            trained = first.concepts[event["concept"] if event["concept"] < len(first.concepts) else 0]
+            old = nearest_mode(trained, class_index, new).exemplars
+        changes.append(Change(event, names[class_index], old, new, rows[np.searchsorted(wanted, after)], is_new))
     return Findings(names, truth, changes, concepts)

@@ -64,7 +64,8 @@ def _add_change(page: Page, replay: Replay, change: Change) -> None:
     page.text(f"{sentence[0].upper()}{sentence[1:]}. {_outcome(replay, event)}")
     caption = f"Windows of the class {change.class_name}. {spectra.caption(model)}"
     with page.plot(caption, height=spectra.height(model)) as figure:
-        spectra.draw_change(figure, model, change.before, change.after)
+        name = "in training" if change.is_from_training else "before"
+        spectra.draw_change(figure, model, change.before, change.after, name)
 
 
 def _add_events(page: Page, replay: Replay) -> None:
