@@ -54,7 +54,6 @@ class Commands(click.Group):
 @click.version_option(package_name="driftlet")
 def main() -> None:
     """Notice on a microcontroller, without labels, that its model has gone stale, and get it a better one."""
-    if isinstance(
-        sys.stdout, io.TextIOWrapper
-    ):  # on Windows a pipe or a file takes one code page, and a name may not fit
+    # On Windows a pipe or a file takes one code page, and a name may not fit.
+    if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

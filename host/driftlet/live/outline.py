@@ -9,7 +9,7 @@ from driftlet.data import Sensor
 from driftlet.data.source import numbered_channels
 from driftlet.device import Info
 from driftlet.model import Model, Settings
-from driftlet.model.blob import HEADER_SIZE
+from driftlet.model.blob import sections_of
 from driftlet.model.columns import Column
 from driftlet.model.features import Features, SignalFeatures, TableFeatures
 from driftlet.model.sections import Section
@@ -41,11 +41,7 @@ def _features(packed: bytes, sensor: Sensor) -> Features:
 
 def outline(blob: bytes, info: Info, channels: tuple[str, ...] = ()) -> Model:
     """It has no concepts, and cannot run. A blob has no names of channels: they are numbered, unless `channels` fit."""
-    sections, at = dict[int, bytes](), HEADER_SIZE
-    while at < len(blob):
-        kind, size = struct.unpack_from("<II", blob, at)
-        sections.setdefault(kind, blob[at + 8 : at + 8 + size])
-        at += 8 + size
+    sections = {kind: found[0] for kind, found in sections_of(blob).items()}
     channels = channels if len(channels) == info.channels else numbered_channels(info.channels)
     sensor = Sensor("table" if info.kind == "table" else "signal", channels, info.window, info.rate_hz)
     names = sections[Section.CLASSES]

@@ -2,6 +2,7 @@
 
 import struct
 import zlib
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -88,3 +89,13 @@ def blob_parts(
 
     draft = b"".join(data for _, data in finished(bytes(4 + 4 * len(concepts))))
     return finished(known_answers(draft, len(concepts)))
+
+
+def sections_of(blob: bytes) -> dict[int, list[bytes]]:
+    """The contents of a blob's sections, by type and in order."""
+    found, at = defaultdict(list), HEADER_SIZE
+    while at + 8 <= len(blob):
+        kind, size = struct.unpack_from("<II", blob, at)
+        found[kind].append(blob[at + 8 : at + 8 + size])
+        at += 8 + size
+    return found

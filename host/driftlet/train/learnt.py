@@ -2,7 +2,6 @@
 
 import struct
 import zlib
-from collections import defaultdict
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,7 +10,7 @@ from driftlet.core.monitor import CoreMonitor
 from driftlet.core.trace import padded
 from driftlet.errors import DriftletError
 from driftlet.model import Concept, Encoder, Mode, Model
-from driftlet.model.blob import HEADER_SIZE
+from driftlet.model.blob import sections_of
 from driftlet.model.mode import Limits
 from driftlet.model.network import Layer, Network
 from driftlet.model.sections import Section
@@ -45,18 +44,9 @@ class Adoption:
         return f"concept{'s' * (len(self.learnt) > 1)} {', '.join(map(str, self.learnt))} learnt on the device"
 
 
-def _sections(blob: bytes) -> dict[int, list[bytes]]:
-    found, at = defaultdict(list), HEADER_SIZE
-    while at + 8 <= len(blob):
-        kind, size = struct.unpack_from("<II", blob, at)
-        found[kind].append(blob[at + 8 : at + 8 + size])
-        at += 8 + size
-    return found
-
-
 def holds_lessons(blob: bytes) -> bool:
     """Whether a device has made or extended a concept of this blob. Only such modes have no latent limits."""
-    return any(packed[2:4] == bytes(2) for packed in _sections(blob)[Section.MODE])
+    return any(packed[2:4] == bytes(2) for packed in sections_of(blob)[Section.MODE])
 
 
 def _layer(packed: bytes, input_scale: float) -> Layer:
@@ -78,7 +68,7 @@ def _key(mode: Mode) -> tuple[int, bytes]:
 class _Reader:
     def __init__(self, model: Model, blob: bytes) -> None:
         CoreMonitor(blob)  # checks the structure, and that the device's arithmetic is the host's
-        self.sections = _sections(blob)
+        self.sections = sections_of(blob)
         if Section.FEATURES.holding(self.sections[Section.FEATURES][0]) != Section.FEATURES.holding(
             model.features.pack()
         ):
