@@ -62,7 +62,7 @@ def seconds_of(dates: pd.Series | pd.DatetimeIndex) -> np.ndarray:
 
 def with_joined_date(frame: pd.DataFrame, is_channel: Callable[[str], bool]) -> pd.DataFrame:
     """Columns of the year, the month, the day and so on, as one column of dates."""
-    names = {key: name for name in frame if (key := str(name).lower()) in _DATE_PARTS and not is_channel(name)}
+    names = {key: name for name in frame.columns if (key := str(name).lower()) in _DATE_PARTS and not is_channel(name)}
     if not names.keys() >= set(_DATE_PARTS[:3]):
         return frame
     parts = pd.DataFrame({key: pd.to_numeric(frame[name], errors="coerce") for key, name in names.items()})
