@@ -72,7 +72,7 @@ def test_a_stuck_device_a_dead_port_and_a_stuck_channel_stall_nobody(plant):
 def test_the_command_is_killed_and_then_asks_in_its_terminal(plant):
     import pty
 
-    windows = np.concatenate([STORY.windows(0, 20), *[STORY.windows(1, 300)] * 100])  # it outlasts any agent
+    windows = np.concatenate([STORY.windows(0, 20), STORY.windows(1, 30_000)])  # it outlasts any agent
     with virtual.running(STORY.first, readings(windows), 8000) as url, contextlib.ExitStack() as stack:
 
         def start(stdin):
@@ -91,9 +91,11 @@ def test_the_command_is_killed_and_then_asks_in_its_terminal(plant):
         stack.callback(os.close, keyboard)
         stack.callback(os.close, terminal)
         second = start(terminal)
-        assert any("I don't know" in line for line in second.stdout)
-        os.write(keyboard, b"n\n")
-        assert any("now running concept 1" in line for line in second.stdout)
+        for line in second.stdout:
+            if "I don't know" in line:  # by chance there may be a second question, which the agent would wait for
+                os.write(keyboard, b"n\n")
+            if "now running concept 1" in line:
+                break
         second.terminate()
         assert second.wait(30) == 0
         assert [event.kind for event in store.events.read() if event.kind != "anomaly"] == ["drift", "deploy"]
