@@ -104,3 +104,10 @@ def test_a_steady_machine_is_watched_nearly_as_closely_after_retraining(hum_mode
     result = driftlet.replay(hum_model, *labelled(("normal", fast), ("", faulty)))
     assert story(result)[:3] == ["drift", "deploy", "drift"]
     assert result.indexes("drift")[1] > len(fast)
+
+
+def test_small_steps_that_are_called_normal_never_dull_the_watch(hum_model):
+    steps = [("normal", hum(400, seed=step, gain_db=2 * step)) for step in range(1, 9)]
+    result = driftlet.replay(hum_model, *labelled(*steps, ("", hum(40, seed=30, gain_db=18.5))))
+    assert story(result)[-2:] == ["deploy", "drift"]
+    assert result.indexes("drift")[-1] > 400 * len(steps)

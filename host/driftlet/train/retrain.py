@@ -18,6 +18,8 @@ _FEWEST_IN_CLUSTER = 8
 _REACH = 1.5
 """An unlabelled row joins a class only within this many times the usual distance of its labelled rows."""
 _MOST_MODES_TO_EXTEND = MAX_MODES // 4
+_DEAFER = 1.25
+"""A mode is not widened if its allowance would grow by more than this factor."""
 _GUESS_WEIGHT = 0.25
 _REMEMBERED_MODES = 8
 """Of each class, from other concepts."""
@@ -131,6 +133,11 @@ def _widened(model: Model, old: Mode, new: Mode) -> Mode:
     return replace(wider, idle=old.idle)
 
 
+def _deafer(wider: Mode, *parts: Mode) -> bool:
+    """Whether a change would have to be larger to show in one wide mode than in its parts."""
+    return wider.limits.allowance > _DEAFER * max(part.limits.allowance for part in parts)
+
+
 def _extended(model: Model, active: Concept, found: list[Mode]) -> list[Mode] | None:
     """The active concept's modes with `found` taken in; or None if most of its classes moved, as in a new condition."""
     modes, moved, stayed = list(active.modes), 0, 0
@@ -140,7 +147,11 @@ def _extended(model: Model, active: Concept, found: list[Mode]) -> list[Mode] | 
             modes.append(mode)
             moved += mode.class_index in active.verified
         else:
-            modes[twin] = _widened(model, modes[twin], mode)
+            wider = _widened(model, modes[twin], mode)
+            if model.sensor.kind == "signal" and _deafer(wider, modes[twin], mode):
+                modes.append(replace(mode, idle=wider.idle))
+            else:
+                modes[twin] = wider
             stayed += 1
     fits = len(modes) <= max(_MOST_MODES_TO_EXTEND, len(active.modes))
     return modes if fits and (not moved or stayed > 2 * moved) else None
