@@ -30,3 +30,12 @@ def test_fit_and_replay_give_what_the_commands_give(cli, tmp_path):
     wary = driftlet.replay(model, later, false_alarms="1/100 windows")
     assert wary.to_json() == printed
     assert wary.indexes("drift") < driftlet.replay(model, later).indexes("drift")
+
+
+def test_a_long_replay_prints_every_prediction_and_scores_many_labels(cli, tmp_path):
+    rows = np.random.default_rng(0).normal(size=(70_000, 2)).astype(np.float32)
+    driftlet.fit(rows[:5000]).save(tmp_path / "model")
+    labels = np.where(np.arange(len(rows)) < 63_000, "normal", (np.arange(len(rows)) % 300).astype(str))
+    np.savez(tmp_path / "long.npz", x=rows, y=labels)
+    printed = json.loads(cli("replay", tmp_path / "model", tmp_path / "long.npz", "--json").stdout)
+    assert (printed["predictions"], printed["accuracy"]) == (["normal"] * len(rows), 0.9)

@@ -1,7 +1,9 @@
 """The whole loop on a recording: the agent, and a device that is fed the windows."""
 
 import contextlib
-from collections.abc import Callable, Mapping
+import json
+import math
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,6 +19,9 @@ from driftlet.device.messages import RESULT
 from driftlet.model import Model
 from driftlet.model.monitor import predicted
 from driftlet.model.readout import rmse, to_targets
+
+_PIECE = 1 << 15
+"""Windows."""
 
 
 @dataclass
@@ -34,11 +39,12 @@ class StreamLabels:
     due: dict[int, int] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self.codes = np.zeros(self.length, np.uint32)
+        self.codes = np.zeros(self.length, np.uint8)
 
     def add(self, start: int, labels: np.ndarray) -> None:
         changes = np.flatnonzero(np.concatenate([[True], labels[1:] != labels[:-1]]))
         codes = [self.names.setdefault(label, len(self.names)) for label in labels[changes].tolist()]
+        self.codes = self.codes.astype(np.min_scalar_type(len(self.names)), copy=False)
         self.codes[start : start + len(labels)] = np.repeat(codes, np.diff(changes, append=len(labels)))
 
     def answer(self, question: Question) -> Mapping[int, str]:
@@ -76,24 +82,49 @@ class Replay:
     @property
     def predictions(self) -> list[Any]:
         """Class names; or a regression's values, with None where there is none."""
+        return self._predicted(slice(None))
+
+    def _predicted(self, part: slice) -> list[Any]:
         if self.values is not None:
-            return np.where(np.isnan(self.values), None, self.values.astype(object)).tolist()  # type: ignore[call-overload]
-        return np.array(self.model.classes, object)[self.results["class_index"]].tolist()
+            return [None if math.isnan(value) else value for value in self.values[part].tolist()]
+        return np.array(self.model.classes, object)[self.results["class_index"][part]].tolist()
 
     def indexes(self, kind: str) -> list[int]:
         return [event["index"] for event in self.events if event["kind"] == kind]
 
-    def to_json(self) -> dict[str, Any]:
+    def _summary(self) -> dict[str, Any]:
         edges = np.flatnonzero(np.diff(self.results["drifted"], prepend=False, append=False))
         return {
             "events": self.events,
-            "predictions": self.predictions,
             "labelled": self.labelled,
             "drifted": edges.reshape(-1, 2).tolist(),
             "accuracy": self.accuracy,
             **({"rmse": self.rmse} if self.model.target else {}),
             "concepts": len(self.model.concepts),
         }
+
+    def to_json(self) -> dict[str, Any]:
+        return {**self._summary(), "predictions": self.predictions}
+
+    def json_text(self) -> Iterator[str]:
+        """`to_json` as text, in pieces: whole, it would take more memory than all the rest of a long replay."""
+        yield json.dumps(self._summary())[:-1] + ', "predictions": ['
+        for at, part in enumerate(_pieces(len(self.results))):
+            yield ", " * bool(at) + json.dumps(self._predicted(part))[1:-1]
+        yield "]}"
+
+
+def _pieces(length: int) -> Iterator[slice]:
+    return (slice(start, start + _PIECE) for start in range(0, length, _PIECE))
+
+
+def _accuracy(classes: tuple[str, ...], labels: StreamLabels, results: np.ndarray) -> float | None:
+    indexes, right, scored = np.array([classes.index(name) if name in classes else -1 for name in labels.names]), 0, 0
+    for part in _pieces(len(results)):
+        counts = (labels.codes[part] > 0) & results["usable"][part]
+        right += int(np.sum(counts & (indexes[labels.codes[part]] == results["class_index"][part])))
+        scored += int(counts.sum())
+    return right / scored if scored else None
 
 
 def replay(
@@ -103,15 +134,19 @@ def replay(
     *,
     label_delay: int = 0,
     clusters: int = 0,
+    traces: bool = True,
     device: Device | None = None,
     watch: Callable[[dict[str, Any] | Note], object] = lambda news: None,
 ) -> Replay:
     """Runs `stream` through `device`, by default one in this process. `watch` hears each event and note.
 
-    With `clusters`, that device uploads summaries in place of samples.
+    With `clusters`, that device uploads summaries in place of samples. Without `traces`, the results leave out
+    what only a plot needs.
     """
     events: list[dict[str, Any]] = []
-    results, labels = np.empty(stream.length, RESULT), StreamLabels(stream.length, label_delay)
+    fields = list(RESULT.fields or ()) if traces else ["class_index", "drifted", "usable"]
+    results = np.empty(stream.length, [(name, RESULT[name]) for name in fields])
+    labels = StreamLabels(stream.length, label_delay)
     values = np.full(stream.length if model.target else 0, np.nan)
 
     def report(news: Report) -> None:
@@ -132,7 +167,7 @@ def replay(
             while labels.seen < start + len(batch.labels):
                 part = slice(labels.seen - start, labels.next_due - start)
                 done = fed.feed(batch.windows[part], batch.missing[part])
-                results[labels.seen : labels.seen + len(done)] = done
+                results[labels.seen : labels.seen + len(done)] = done[fields]
                 if model.target:  # the link does not carry values
                     values[labels.seen :][: len(done)] = predicted(agent.model, batch.windows[part][: len(done)], done)
                 labels.seen += len(done)
@@ -143,8 +178,4 @@ def replay(
         known = ~np.isnan(values + targets)
         error = rmse(values[known], targets[known]) if known.any() else None
         return Replay(agent.model, events, results, sorted(labels.read), None, values, error)
-    classes = agent.model.classes
-    truth = np.array([classes.index(name) if name in classes else -1 for name in labels.names])[labels.codes]
-    scored = (labels.codes > 0) & results["usable"]
-    accuracy = float(np.mean((truth == results["class_index"])[scored])) if scored.any() else None
-    return Replay(agent.model, events, results, sorted(labels.read), accuracy)
+    return Replay(agent.model, events, results, sorted(labels.read), _accuracy(agent.model.classes, labels, results))

@@ -5,7 +5,7 @@ import click
 
 from driftlet.cli.data_options import data_options
 from driftlet.cli.options import budget_option, false_alarms_option, report_option
-from driftlet.cli.output import echo_event, echo_json, echo_line, echo_notes, json_option
+from driftlet.cli.output import echo_event, echo_line, echo_notes, json_option
 
 _MOST_ANOMALIES = 5
 """That are shown; the rest are counted."""
@@ -67,11 +67,15 @@ def command(
             echo_event(news)
 
     policy = Policy.for_model(model, budget)
-    result = replay(model, recording, policy, label_delay=label_delay, clusters=summaries or 0, watch=watch)
+    result = replay(
+        model, recording, policy, label_delay=label_delay, clusters=summaries or 0, traces=bool(report), watch=watch
+    )
     if output:
         result.model.save(output)
     if as_json:
-        echo_json(result.to_json())
+        for piece in result.json_text():
+            click.echo(piece, nl=False)
+        click.echo()
     else:
         counts = ", ".join(f"{len(result.indexes(kind))} {kind}" for kind in ("drift", "deploy", "recall", "anomaly"))
         score = "" if result.accuracy is None else f" Accuracy {result.accuracy:.1%}."
