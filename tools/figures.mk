@@ -1,6 +1,6 @@
 # The commands behind docs/figures.md, which also says what the folder DATA holds.
 .PHONY: bench-recordings bench-compression bench-learning bench-firmware bench-micropython bench-host bench-agent \
-	bench-readers bench-fleet soak bench-uplink bench-scenarios bench-health bench-foresee
+	bench-fleet soak bench-uplink bench-scenarios bench-health bench-foresee
 
 NEEDED_DATA = $(or $(DATA),$(error Give DATA=FOLDER, laid out as docs/figures.md says))
 
@@ -29,9 +29,6 @@ bench-host: $(TESTING)
 
 bench-agent: install
 	$(TOOL) tools/bench_agent.py
-
-bench-readers: install
-	$(TOOL) tools/bench_readers.py
 
 bench-fleet: $(TESTING)
 	$(TOOL) -m support.fleet_load 100 --round 10
