@@ -60,7 +60,7 @@ def _tables(bench: Bench) -> None:
 def _concepts(bench: Bench) -> None:
     """A machine that runs at ever higher speeds, each of which is a new concept."""
     first = driftlet.fit(simulate.condition(_SPEEDS[0], 900, seed=80))
-    spells = join(*(simulate.condition(_SPEEDS[0] * 1.25**at, 300, 80 + at) for at in range(1, 1 + 2 * bench.scale)))
+    spells = join(*(simulate.condition(_SPEEDS[0] * 1.18**at, 300, 80 + at) for at in range(1, 1 + 2 * bench.scale)))
     model = driftlet.replay(first, spells).model
     size = f"{len(model.concepts)} concepts"
     bench.call("driftlet.replay (retrains often)", size, lambda: driftlet.replay(first, spells), repeats=1)
