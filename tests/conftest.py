@@ -52,6 +52,15 @@ def hum_model():
     return driftlet.fit(hum(400))
 
 
+@pytest.fixture(scope="session")
+def humidity_model():
+    """A regression on a table."""
+    import driftlet
+    from support.gauges import weather
+
+    return driftlet.fit(*weather(800), target="humidity", channels=["temperature", "pressure"])
+
+
 @pytest.fixture
 def cli():
     """Runs the command in this process. A traceback fails the test."""

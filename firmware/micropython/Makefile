@@ -27,7 +27,7 @@ MOD := _driftlet
 BUILD := objects
 SRC := module.c
 # All of a native module is loaded into RAM, so learning is left out unless DRIFTLET_LEARNING=1.
-CORE := $(filter-out %_summary.c %_value.c %_guard.c %_hmac.c %_paper.c $(if $(DRIFTLET_LEARNING),,$(SOURCE)/driftlet_learn%),$(wildcard $(SOURCE)/*.c))
+CORE := $(filter-out %_summary.c %_guard.c %_hmac.c %_paper.c $(if $(DRIFTLET_LEARNING),,$(SOURCE)/driftlet_learn%),$(wildcard $(SOURCE)/*.c))
 SRC_O := $(patsubst %.c,$(BUILD)/core/%.o,link.c slots.c $(notdir $(CORE)))
 # For floats without an FPU. Only libgcc: picolibc would bring a second memset.
 override LIBM_PATH :=

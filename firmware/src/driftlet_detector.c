@@ -173,10 +173,11 @@ driftlet_verdict_t driftlet_detector_step(driftlet_detector_t *detector, driftle
                                           const driftlet_context_t *context) {
     const driftlet_settings_t *settings = context->settings;
     const bool paper = DRIFTLET_PAPER && settings->flags & DRIFTLET_SETTING_PAPER;
-    driftlet_verdict_t verdict = {NULL, NULL, (uint8_t)context->class_index, DRIFTLET_CHECK_CLASS, false};
+    driftlet_verdict_t verdict = {NULL, NULL, (uint8_t)context->class_index, DRIFTLET_CHECK_CLASS, false, 0};
     if (context->class_index == DRIFTLET_CLASSIFY) {
         const driftlet_concept_t *concept_ = driftlet_blob_at(context->blob, detector->concept_);
         verdict.class_index = (uint8_t)driftlet_concept_classify(concept_, &context->work);
+        verdict.output = (int8_t)context->work.spare[0];
     }
     /* An unverified class is always flagged, but the nearest mode still says whether the window is far out. */
     driftlet_track_t *own = nearest(detector, verdict.class_index, context);

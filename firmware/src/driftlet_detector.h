@@ -38,6 +38,7 @@ typedef struct driftlet_verdict {
     uint8_t class_index;
     uint8_t check; /* the driftlet_check_t that flagged the window, if any */
     bool outlier;  /* far outside the mode, not just past a limit */
+    int8_t output; /* the head's first */
 } driftlet_verdict_t;
 
 static inline const void *driftlet_blob_at(const driftlet_blob_t *blob, uint32_t offset) {

@@ -1,7 +1,7 @@
 /* What the device says, and in which order. docs/protocol.md describes each line. */
 #include "driftlet_device.h"
 
-#define STATUS " index=# episode=# concept=# class=# evidence=# votes=# severity=# drifted=# usable=# took=#"
+#define STATUS " index=# episode=# concept=# class=# output=~ evidence=# votes=# severity=# drifted=# usable=# took=#"
 #define COUNTERS " event=# sample=#"
 
 static const char checks[] = "none\0variance\0shift\0recall\0class\0wear\0";
@@ -50,6 +50,7 @@ static uintptr_t *add_status(const driftlet_t *device, uintptr_t *field) {
     *field++ = device->episode;
     *field++ = result->concept_id;
     *field++ = result->class_index;
+    *field++ = (uintptr_t)result->output;
     *field++ = result->evidence;
     *field++ = result->votes;
     *field++ = result->severity;

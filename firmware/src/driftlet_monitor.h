@@ -41,6 +41,7 @@ typedef struct driftlet_result {
     uint16_t concept_id;    /* the active concept; ids are kept across updates */
     uint16_t evidence;      /* the strongest check against its limit: 256 is at the limit */
     uint16_t severity;      /* as in an event; 0 outside an episode */
+    int16_t output;         /* the first of that concept's head, as an int8: see driftlet_value.h */
     uint8_t class_index;
     uint8_t votes;
     bool drifted; /* an episode is open: the class is not to be trusted */

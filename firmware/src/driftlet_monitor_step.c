@@ -25,12 +25,14 @@ static driftlet_kind_t try_to_close(driftlet_monitor_t *monitor, const driftlet_
     for (uint32_t at = first_detector(monitor->width); at < monitor->window; at += detector_at(monitor, at)->size) {
         driftlet_detector_t *detector = detector_at(monitor, at);
         bool stored = at != monitor->active;
+        int16_t output = monitor->result.output;
         if (stored) {
-            driftlet_detector_step(detector, DRIFTLET_ROLE_CANDIDATE, context);
+            output = driftlet_detector_step(detector, DRIFTLET_ROLE_CANDIDATE, context).output;
         }
         if (detector->calm >= (stored ? RECALL_WINDOWS : DISMISS_WINDOWS)) {
             driftlet_detector_assume(detector, DRIFTLET_ROLE_ACTIVE, context);
             activate(monitor, at);
+            monitor->result.output = output;
             monitor->result.drifted = false;
             return stored ? DRIFTLET_EVENT_RECALL : DRIFTLET_EVENT_DISMISS;
         }
@@ -126,6 +128,7 @@ static const driftlet_result_t *judge(driftlet_monitor_t *monitor, driftlet_heal
     uint32_t evidence = sum ? driftlet_divide(sum << 8, context.settings->limit) : 0;
     result->evidence = (uint16_t)larger(evidence, verdict.check ? 256 : 0);
     result->class_index = verdict.class_index;
+    result->output = verdict.output;
     result->votes = detector->votes;
     result->event.kind = (uint8_t)advance(monitor, &verdict, &context);
     result->event.cause = verdict.check;

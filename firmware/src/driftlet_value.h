@@ -1,8 +1,7 @@
 /* A regression's value. Optional: a program that does not call this does not link it.
  *
- *     static uint32_t work[DRIFTLET_MODEL_VALUE_WORDS];
  *     float humidity;
- *     if (driftlet_add_row(&device, row) && driftlet_value(&device, work, sizeof work, &humidity)) { ... }
+ *     if (driftlet_add_row(&device, row) && driftlet_value(&device, &humidity)) { ... }
  */
 #ifndef DRIFTLET_VALUE_H
 #define DRIFTLET_VALUE_H
@@ -21,19 +20,16 @@ typedef struct driftlet_readout {
     float offset, step;
 } driftlet_readout_t;
 
-/* Runs the active concept's networks on the last window's features, in `size` bytes of 4-aligned `work`, and writes the
- * head's output. Returns its readout; or NULL for a classifier, a window that was not usable, or too little room. */
-const driftlet_readout_t *driftlet_monitor_output(const driftlet_monitor_t *monitor, const driftlet_blob_t *blob,
-                                                  void *work, uint32_t size, int32_t *output);
+/* That of one concept; NULL for a classifier. */
+const driftlet_readout_t *driftlet_blob_readout(const driftlet_blob_t *blob, uint32_t concept_id);
 
-/* Writes the last window's value, in the target's unit, and returns true; or returns false if there is none. */
-static inline bool driftlet_value(const driftlet_t *device, void *work, uint32_t size, float *value) {
-    const driftlet_monitor_t *monitor = (const driftlet_monitor_t *)device->config.ram;
-    int32_t output = 0;
-    const driftlet_readout_t *readout =
-        device->blob ? driftlet_monitor_output(monitor, device->blob, work, size, &output) : 0;
+/* Writes the last window's value, in the target's unit, and returns true. Returns false for a classifier, or a window
+ * that was not usable. */
+static inline bool driftlet_value(const driftlet_t *device, float *value) {
+    const driftlet_result_t *result = driftlet_result(device);
+    const driftlet_readout_t *readout = result->usable ? driftlet_blob_readout(device->blob, result->concept_id) : 0;
     if (readout) {
-        *value = readout->offset + readout->step * (float)output;
+        *value = readout->offset + readout->step * (float)result->output;
     }
     return readout != 0;
 }

@@ -5,10 +5,12 @@ import time
 
 import pytest
 
+import driftlet
 from driftlet.agent.store import tables
 from driftlet.dashboard import pages
 from driftlet.dashboard.app import create_app
 from driftlet.dashboard.server import admission
+from support.plant import Machine, Plant
 from support.stocked import add_device, add_episode, add_history
 
 FEATURE = """
@@ -107,3 +109,16 @@ def test_a_broken_store_is_one_line(client, store):
         tables.alerts.drop(connection)
     response = client.get("/timeline")
     assert (response.status_code, "check that it can be reached" in response.text) == (503, True)
+
+
+def test_a_regressions_value_comes_from_the_device_to_the_pages(tmp_path, humidity_model):
+    humidity_model.save(tmp_path / "model")
+    plant, row = Plant(tmp_path / "model", Machine(blob=humidity_model.blob())), [21.5, 1009.0]
+    with plant.store as store:
+        plant.machine.board.sense_values(row)
+        plant.step()
+        value = plant.record.status["value"]
+        assert value == pytest.approx(driftlet.Monitor(humidity_model).update(row).value, abs=0.01)
+        client = create_app(store, admission("127.0.0.1", "127.0.0.1", None), 0).test_client()
+        assert f"<td>humidity {value}</td>" in client.get("/").text
+        assert f"<dt>humidity</dt><dd>{value}</dd>" in client.get(f"/devices/{plant.machine.id}").text

@@ -11,7 +11,7 @@ typedef struct setup {
 static driftlet_t device;
 static driftlet_summary_t summary;
 static uint64_t ram[2048];
-static uint32_t room[DRIFTLET_SUMMARY_WORDS(64, DRIFTLET_SUMMARY_MAX_CLUSTERS)], work[256];
+static uint32_t room[DRIFTLET_SUMMARY_WORDS(64, DRIFTLET_SUMMARY_MAX_CLUSTERS)];
 
 /* In small pieces, as to a radio. */
 static void transmit(void) {
@@ -24,16 +24,15 @@ static void transmit(void) {
 }
 
 static void report_value(void) {
-    int32_t output;
-    if (driftlet_monitor_output(device.config.ram, device.blob, work, sizeof work, &output)) {
-        port_report("output", (uint32_t)(output + 128));
+    if (driftlet_blob_readout(device.blob, device.result.concept_id)) {
+        port_report("output", (uint32_t)(device.result.output + 128));
     }
 #ifndef __XTENSA__ /* whose compiler here has no floating point */
     union {
         float number;
         uint32_t bits;
     } value;
-    if (driftlet_value(&device, work, sizeof work, &value.number)) {
+    if (driftlet_value(&device, &value.number)) {
         port_report("value", value.bits);
     }
 #endif

@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 import driftlet
-from driftlet.core.monitor import CoreMonitor
 from driftlet.device import protocol
 from driftlet.device.board import Board
 from support.cpus import CORE, CPUS
@@ -59,10 +58,7 @@ def test_summaries_are_the_host_cores(run, story, clusters):
 
 def test_values_are_the_host_cores(cpu, run, regression):
     rows = np.vstack([weather(WINDOWS // 2, 1, warmer)[0] for warmer in (0, 40)]).astype(np.float32)
-    monitor, readout, expected = CoreMonitor(regression.blob()), regression.concepts[0].readout, []
-    for row in rows:
-        monitor.step(row.tobytes())
-        expected.append(monitor.value())
+    readout, expected = regression.concepts[0].readout, driftlet.Monitor(regression).run(rows).value
     assert len(set(expected)) > 20
     said = run(regression.blob(), rows)
     outputs, values = (np.array(re.findall(rf"(?m)^{name}=(\d+)", said), np.uint32) for name in ("output", "value"))

@@ -11,6 +11,7 @@ from dataclasses import replace
 import pytest
 from rich.console import Console
 
+import driftlet
 from driftlet.agent.presence import announced, find_agent
 from driftlet.agent.store import Store
 from driftlet.cli.monitor_view import MonitorView, story_line
@@ -24,13 +25,14 @@ from driftlet.live.watch import watch
 from driftlet.model.features import fit_features
 from driftlet.model.sections import Section
 from support.benchtop import Firmware, Loopback, Sketch
+from support.gauges import weather
 from support.lesson import ram_for
 from support.story import Story, first_model
 
 STORY = Story()
 STATUS = {
     **{"index": 7, "episode": 2, "concept": 1, "class": "[red]worn\x1b[2J", "evidence": 1.5, "votes": 3},
-    **{"votes_needed": 5, "severity": 4.2, "unit": "dB", "drifted": True, "usable": True},
+    **{"votes_needed": 5, "severity": 4.2, "unit": "dB", "drifted": True, "usable": True, "value": 61.25},
 }
 
 
@@ -166,6 +168,15 @@ def test_it_names_a_class_that_the_device_learns_meanwhile(plug):
         assert watcher.until(type="status", usable=True)["class"] == "racing"
 
 
+def test_it_gives_a_regressions_value(plug, humidity_model):
+    rows = weather(2000, seed=1)[0].astype("f4")
+    expected = driftlet.Monitor(humidity_model).run(rows).value
+    plug(Firmware(Board(humidity_model.blob()), rows, 50))
+    with contextlib.closing(Watcher("COM3")) as watcher:
+        statuses = [watcher.until(type="status") for _ in range(20)]
+    assert [one["value"] for one in statuses] == pytest.approx([expected[one["index"]] for one in statuses], abs=0.01)
+
+
 @pytest.mark.parametrize("options", [("--baud", 1200), ("--store", "nowhere"), ("--model", "nowhere")])
 def test_what_can_never_work_is_refused(cli, options):
     result = cli("monitor", "--port", "loop://", *options)
@@ -193,5 +204,5 @@ def test_the_terminal_shows_the_state_and_obeys_none_of_the_devices_text():
     view.take(News("status", "a", fields=STATUS))
     with console.capture() as screen:
         console.print(view.render(), story_line(News("log", "a", "[bold]hot\x07")))
-    for text in ("DRIFTED", r"[red]worn\x1b[2J", "150% of the limit", "● ● ● ○ ○", "4.2 dB", r"[bold]hot\x07"):
+    for text in ("DRIFTED", r"[red]worn\x1b[2J", "150% of the limit", "● ● ● ○ ○", "4.2 dB", "61.25", r"[bold]hot\x07"):
         assert text in screen.get()

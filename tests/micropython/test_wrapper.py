@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 
+import driftlet
 from driftlet.device import Device, Event
+from support.gauges import weather
 from support.link import play
 from support.micropython import BUILT_IN, CORTEX_M4, RV32, THUMB, UNIX, on
 from support.story import CHANGE, Story
@@ -50,6 +52,27 @@ def test_floats_are_scaled_as_in_training_and_nan_is_a_missing_reading(run):
     results, done, _ = run(SCALED, story.first, {"readings.bin": (windows / 1024).astype("<f4").tobytes()})
     assert results == [(1, evidence) for evidence in play(Device.in_process(story.first), windows)[0]["evidence"]]
     assert done == 0
+
+
+VALUES = """
+import driftlet
+from case import ROWS
+device = driftlet.Device()
+print("result", [device.value] + [device.add(row) and device.value for row in ROWS])
+"""
+
+
+@on(UNIX, CORTEX_M4, RV32, BUILT_IN)
+def test_a_regression_gives_the_hosts_values(run, humidity_model):
+    rows = weather(12, seed=1)[0].round(1)
+    before, *values = run(VALUES, humidity_model.blob(), ROWS=rows.tolist())
+    assert before is None
+    assert values == pytest.approx(driftlet.Monitor(humidity_model).run(rows).value, rel=1e-5)
+
+
+@on(UNIX)
+def test_a_classifier_gives_no_value(run):
+    assert run(VALUES, TABLE.first, ROWS=TABLE.windows(0, 2).tolist()) == [None] * 3
 
 
 @on(CORTEX_M4)

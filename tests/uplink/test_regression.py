@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -17,17 +18,36 @@ PROGRAM = r"""
 #include "driftlet_model.h"
 static driftlet_t device;
 static uint64_t ram[1024];
-static uint32_t work[DRIFTLET_MODEL_VALUE_WORDS];
 int main(void) {
     driftlet_config_t config = {.model = driftlet_model, .model_size = sizeof driftlet_model, .ram = ram,
                                 .ram_size = sizeof ram, .concept_id = DRIFTLET_MODEL_CONCEPT};
     float row[2], value;
-    if (driftlet_start(&device, &config) || driftlet_value(&device, work, sizeof work, &value)) return 1;
+    if (driftlet_start(&device, &config) || driftlet_value(&device, &value)) return 1;
     while (fread(row, sizeof row, 1, stdin) && driftlet_add_row(&device, row)) {
-        if (driftlet_value(&device, work, 8, &value) || !driftlet_value(&device, work, sizeof work, &value)) return 2;
+        if (!driftlet_value(&device, &value)) return 2;
         fwrite(&value, sizeof value, 1, stdout);
     }
     return 0;
+}
+"""
+SKETCH = r"""
+#include <stdio.h>
+#include "driftlet/device.h"
+#include "driftlet_model.h"
+struct Unplugged : DriftletBoard {
+    void begin(driftlet_config_t &) override {}
+    uint32_t receive(uint8_t *, uint32_t) override { return 0; }
+    uint32_t send(uint8_t *, uint32_t size) override { return size; }
+    uint32_t now() override { return 0; }
+    void sleep(uint32_t) override {}
+};
+static DriftletOn<Unplugged, 8192> monitor;
+int main() {
+    const float row[] = {21.5F, 1009};
+    monitor.begin(DRIFTLET_MODEL);
+    printf("%f ", monitor.value());
+    monitor.add(row);
+    printf("%f", monitor.value());
 }
 """
 
@@ -68,11 +88,25 @@ def test_the_firmware_the_monitor_and_tflite_micro_agree(there_and_back, run_tfl
     assert {result.concept for result in results} == {0, 1}
     assert driftlet.Monitor(model).run(x).value == pytest.approx([result.value for result in results], rel=1e-6)
     assert np.frombuffer(given, "f4") == pytest.approx([result.value for result in results], rel=1e-6)
-    concept, rows = model.concepts[model.resident[-1]], model.features.extract(x[:200])[0]
+    everything = model.features.extract(x)[0]
+    by_concept = [concept.predict(everything) for concept in model.concepts]  # at a recall too, it is the new one's
+    assert [by_concept[one.concept][at] for at, one in enumerate(results)] == [one.value for one in results]
+    concept, rows = model.concepts[model.resident[-1]], everything[:200]
     outputs = run_tflm((tmp_path / "model.tflite").read_bytes(), concept.encoder.inputs(rows))
     assert np.array_equal(outputs, concept.head.run(concept.encoder.run(rows)))
-    assert concept.readout.values(outputs) == pytest.approx(np.frombuffer(given, "f4")[:200], rel=1e-6)
+    assert concept.readout.values(outputs[:, 0]) == pytest.approx(np.frombuffer(given, "f4")[:200], rel=1e-6)
     assert result.predictions[:200] == pytest.approx(np.frombuffer(given, "f4")[:200], rel=1e-6)
+
+
+@pytest.mark.skipif(not shutil.which("c++"), reason="needs c++")
+def test_a_sketch_gets_the_value(humidity_model, tmp_path):
+    driftlet.export_model(humidity_model, tmp_path)
+    (tmp_path / "main.cpp").write_text(SKETCH)
+    subprocess.run(["c++", f"-I{CORE}", "-fno-rtti", "-fno-exceptions", "-c", "main.cpp"], cwd=tmp_path, check=True)
+    subprocess.run(["cc", "main.o", *CORE.glob("*.c"), "-o", "main"], cwd=tmp_path, check=True)
+    before, after = map(float, subprocess.check_output([tmp_path / "main"]).split())
+    assert np.isnan(before)
+    assert after == pytest.approx(driftlet.Monitor(humidity_model).update([21.5, 1009]).value, rel=1e-6)
 
 
 @pytest.mark.parametrize("labels", [np.full(200, "wet"), np.random.default_rng(0).uniform(0, 100, 200)])

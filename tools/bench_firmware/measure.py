@@ -15,7 +15,7 @@ from support.jobs import KERNELS, MAIN, run_jobs
 
 BUILD = ROOT / "build/bench"
 OPTIONAL = {
-    "value": ["driftlet_monitor_output"],
+    "value": ["driftlet_blob_readout"],
     "summary": ["driftlet_summary_transmit"],
     "guard": ["driftlet_guard_start", "driftlet_guard_take", "driftlet_guard_challenge"],
 }

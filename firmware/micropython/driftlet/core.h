@@ -5,6 +5,7 @@
 #include "driftlet_device.h"
 #include "driftlet_integer.h"
 #include "driftlet_learn.h"
+#include "driftlet_value.h"
 
 #if MICROPY_ENABLE_DYNRUNTIME
 #include "py/dynruntime.h"

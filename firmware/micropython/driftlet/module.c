@@ -188,6 +188,12 @@ static mp_obj_t core_names(mp_obj_t self_in) {
 }
 static MP_DEFINE_CONST_FUN_OBJ_1(core_names_obj, core_names);
 
+/* The active concept's readout as bytes, or None. */
+static mp_obj_t new_readout(const driftlet_t *device) {
+    const void *readout = device->blob ? driftlet_blob_readout(device->blob, device->result.concept_id) : NULL;
+    return readout ? mp_obj_new_bytes(readout, sizeof(driftlet_readout_t)) : mp_const_none;
+}
+
 /* A native module's qstrs are not constants, so this cannot be a switch. */
 static void core_attribute(mp_obj_t self_in, qstr name, mp_obj_t *value) {
     const core_t *self = MP_OBJ_TO_PTR(self_in);
@@ -203,6 +209,8 @@ static void core_attribute(mp_obj_t self_in, qstr name, mp_obj_t *value) {
                : name == MP_QSTR_evidence        ? MP_OBJ_NEW_SMALL_INT(result->evidence)
                : name == MP_QSTR_votes           ? MP_OBJ_NEW_SMALL_INT(result->votes)
                : name == MP_QSTR_severity        ? MP_OBJ_NEW_SMALL_INT(result->severity)
+               : name == MP_QSTR_output          ? MP_OBJ_NEW_SMALL_INT(result->output)
+               : name == MP_QSTR__readout        ? new_readout(device)
                : name == MP_QSTR_channels        ? MP_OBJ_NEW_SMALL_INT(device->sensor.channels)
                : name == MP_QSTR_window          ? MP_OBJ_NEW_SMALL_INT(device->window_readings)
                : name == MP_QSTR_windows         ? mp_obj_new_int_from_uint(device->windows)

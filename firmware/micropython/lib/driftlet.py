@@ -11,6 +11,7 @@ import json
 import os
 import sys
 from collections import namedtuple
+from struct import unpack
 from time import sleep_ms, ticks_diff, ticks_us
 
 from micropython import const
@@ -181,6 +182,15 @@ class Device(_driftlet.Core):
     def label(self):
         """The last window's class, or None if there is none."""
         return self.labels[self.class_index] if self.usable and self.class_index < len(self.labels) else None
+
+    @property
+    def value(self):
+        """What a regression makes of the last window, or None. Like any float, it takes heap; `output` does not."""
+        readout = self._readout
+        if not (readout and self.usable):
+            return None
+        _, offset, step = unpack("<Iff", readout)
+        return offset + step * self.output
 
     def event(self):
         """The oldest Event that this has not yet given, or None. The latest 16 are kept."""

@@ -2,6 +2,7 @@
 #ifndef DRIFTLET_DEVICE_CLASS_H
 #define DRIFTLET_DEVICE_CLASS_H
 
+#include "../driftlet_value.h"
 #include "board.h"
 
 /* A built-in model. `{}` is none. */
@@ -123,6 +124,13 @@ class DriftletDevice {
     /* The last window's class, or "". */
     const char *label() const {
         return driftlet_class_name(&device_);
+    }
+
+    /* What a regression makes of the last window, or NaN. */
+    float value() const {
+        float found = __builtin_nanf("");
+        driftlet_value(&device_, &found);
+        return found;
     }
 
     bool drifted() const {

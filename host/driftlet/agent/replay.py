@@ -17,7 +17,7 @@ from driftlet.data import UNLABELLED, Recording
 from driftlet.device import Device, Event
 from driftlet.device.messages import RESULT
 from driftlet.model import Model
-from driftlet.model.monitor import predicted
+from driftlet.model.monitor import values_of
 from driftlet.model.readout import rmse, to_targets
 
 _PIECE = 1 << 15
@@ -168,8 +168,8 @@ def replay(
                 part = slice(labels.seen - start, labels.next_due - start)
                 done = fed.feed(batch.windows[part], batch.missing[part])
                 results[labels.seen : labels.seen + len(done)] = done[fields]
-                if model.target:  # the link does not carry values
-                    values[labels.seen :][: len(done)] = predicted(agent.model, batch.windows[part][: len(done)], done)
+                if model.target:
+                    values[labels.seen : labels.seen + len(done)] = values_of(agent.model, done)
                 labels.seen += len(done)
                 agent.step()
 

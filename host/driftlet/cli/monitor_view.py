@@ -80,6 +80,8 @@ class MonitorView:
         votes, needed = status["votes"], status["votes_needed"]
         heights = [(_HEIGHTS[min(int(5 * value), 7)], _shade(value)) for value in self._history]
         grid.add_row("class", Text(plain(status["class"]) if status["usable"] else "-", "bold"))
+        if status["value"] is not None:
+            grid.add_row("value", Text(str(status["value"]), "bold"))
         grid.add_row("concept", str(status["concept"]))
         grid.add_row("evidence", _evidence(status["evidence"]))
         grid.add_row("lately", Text.assemble(*heights))

@@ -21,6 +21,7 @@ RESULT = np.dtype(
         ("concept_id", "u2"),
         ("evidence", "u2"),
         ("severity", "u2"),
+        ("output", "i2"),
         ("class_index", "u1"),
         ("votes", "u1"),
         ("drifted", "?"),
@@ -60,11 +61,6 @@ class CoreMonitor:
     def step(self, window: bytes) -> Any:
         """The core's own `driftlet_result_t`, good until the next call."""
         return lib.host_monitor_step(self._ram, window, len(window))
-
-    def value(self) -> float:
-        """What a regression makes of the last window; NaN if that was not usable."""
-        size = ffi.sizeof(self._ram)  # which holds the same vectors, and more
-        return lib.host_monitor_value(self._ram, self._blob, ffi.new("uint64_t[]", size // 8), size)
 
     def run(self, windows: np.ndarray) -> np.ndarray:
         """A `RESULT` for each window."""

@@ -9,6 +9,7 @@ RESULT = np.dtype(
         ("concept_id", "u2"),
         ("evidence", "u2"),
         ("severity", "u2"),
+        ("output", "i2"),
         ("class_index", "u1"),
         ("votes", "u1"),
         ("drifted", "?"),
@@ -65,6 +66,8 @@ class Status:
     evidence: int
     """The strongest check against its limit: 256 is at the limit."""
     severity: int
+    output: int
+    """The head's first, which a regression's `Scale` turns into its value."""
     class_index: int
     votes: int
     drifted: bool

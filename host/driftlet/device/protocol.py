@@ -120,8 +120,7 @@ def status(frame: Frame) -> Status:
         class_index=frame["class"],
         drifted=bool(frame["drifted"]),
         usable=bool(frame["usable"]),
-        took=frame["took"] if "took" in frame.fields else 0,
-        **{name: frame[name] for name in ("index", "episode", "evidence", "severity", "votes")},
+        **{name: frame[name] for name in ("index", "episode", "evidence", "severity", "output", "votes", "took")},
     )
 
 

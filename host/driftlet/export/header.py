@@ -77,10 +77,7 @@ def _concept_tables(model: Model, concept: Concept) -> list[str]:
 def _value_numbers(concept: Concept) -> list[tuple[str, object, str]]:
     if not concept.readout:
         return []
-    networks = concept.encoder.network, concept.head
-    widths = [networks[0].inputs, *(len(layer.weights) for network in networks for layer in network.layers)]
     return [
-        ("VALUE_WORDS", sum(width + -width % 8 for width in widths) // 2, "32-bit words of work for driftlet_value"),
         ("VALUE_OFFSET", f"({concept.readout.offset!r}F)", "the value is this, plus the step times output 0 of"),
         ("VALUE_STEP", f"{concept.readout.step!r}F", "model.tflite, as an int8"),
     ]

@@ -12,6 +12,7 @@ from driftlet.model import Model, Settings
 from driftlet.model.blob import sections_of
 from driftlet.model.columns import Column
 from driftlet.model.features import Features, SignalFeatures, TableFeatures
+from driftlet.model.readout import Scale, unpack_scales
 from driftlet.model.sections import Section
 
 _SOME_COLUMN = Column(0, 1)
@@ -24,6 +25,10 @@ def trims_of(packed: bytes, channels: int) -> np.ndarray | None:
     """Each channel's zero and gain, if a signal's features section has them."""
     has_trims = _SIGNAL.unpack_from(packed)[0] & _TRIMS
     return np.frombuffer(packed[-8 * channels :], "<f4").reshape(channels, 2) if has_trims else None
+
+
+def scales_of(blob: bytes) -> dict[int, Scale]:
+    return unpack_scales(b"".join(sections_of(blob)[Section.READOUTS]))
 
 
 def _features(packed: bytes, sensor: Sensor) -> Features:

@@ -9,9 +9,10 @@ from driftlet.agent.status import status_record
 from driftlet.device import Device, Event, Log, Message, Status
 from driftlet.device.protocol import ahead
 from driftlet.live.news import News
-from driftlet.live.outline import outline
+from driftlet.live.outline import outline, scales_of
 from driftlet.live.probe import Probe
 from driftlet.model import Model
+from driftlet.model.readout import Scale
 
 _WAIT = 0.2
 _STATUSES_A_SECOND = 4
@@ -24,6 +25,7 @@ class PortFeed:
         self._url, self._channels, self._probe = url, channels, Probe(url, baud)
         self._device: Device | None = None
         self._model: Model | None = None
+        self._scales: dict[int, Scale] = {}
         self._crc: int | None = None
         self._opened = self._probe.clock()
 
@@ -58,7 +60,8 @@ class PortFeed:
             text = f"device {info.device_id} {why}; give it one with `driftlet push`"
             return [News("link", info.device_id, text, {"connected": True})]
         if info.model_crc != self._crc:
-            self._model, self._crc = outline(device.read_blob(), info, self._channels), info.model_crc
+            blob = device.read_blob()
+            self._model, self._scales, self._crc = outline(blob, info, self._channels), scales_of(blob), info.model_crc
         device.watch(max(1, math.floor((info.rate_hz or 0) / info.window / _STATUSES_A_SECOND)))
         text = f"device {info.device_id} on {self._url}, model {info.model_crc:08x}"
         return [News("link", info.device_id, text, {"connected": True})]
@@ -75,7 +78,7 @@ class PortFeed:
         if isinstance(message, Log):
             return [News("log", device_id, message.text)]
         if isinstance(message, Status) and model:
-            return [News("status", device_id, fields=status_record(message, model.classes, model))]
+            return [News("status", device_id, fields=status_record(message, model.classes, model, self._scales))]
         if isinstance(message, Event) and model:
             # An event that was kept from before an update may name a class that this model lacks.
             spare = map(str, range(len(model.classes), message.class_index + 1))

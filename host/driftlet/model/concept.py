@@ -51,7 +51,7 @@ class Concept:
     def predict(self, features: np.ndarray) -> np.ndarray:
         """A regression's value for each row, as the device computes it."""
         assert self.readout
-        return self.readout.values(self.head.run(self.encoder.run(features)))
+        return self.readout.values(self.head.run(self.encoder.run(features))[:, 0])
 
     def exemplar_accuracy(self, teacher: "Concept | None" = None) -> float:
         """On its own exemplars, or on those of `teacher`."""

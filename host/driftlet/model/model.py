@@ -13,6 +13,7 @@ from driftlet.model import archive, folder
 from driftlet.model.blob import Part, blob_parts
 from driftlet.model.concept import Concept
 from driftlet.model.features import Features
+from driftlet.model.readout import Scale
 from driftlet.model.recipe import Recipe
 from driftlet.model.settings import Detector, Settings
 
@@ -55,6 +56,11 @@ class Model:
     def target(self) -> str | None:
         """The name of what a regression predicts; None for a classifier."""
         return self.classes[0] if self.concepts[0].readout else None
+
+    @cached_property
+    def scales(self) -> dict[int, Scale]:
+        """A regression's, by concept."""
+        return {concept.id: concept.readout for concept in self.concepts if concept.readout}
 
     @cached_property
     def parts(self) -> list[Part]:

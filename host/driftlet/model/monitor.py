@@ -26,12 +26,12 @@ class Result(NamedTuple):
     """A regression's prediction; NaN if the window was not usable."""
 
 
-def predicted(model: Model, windows: np.ndarray, results: np.ndarray) -> np.ndarray:
-    """What `driftlet_value` gives for windows that had these results, by the same kernels; NaN for unusable ones."""
-    rows, values = model.features.extract(windows)[0], np.full(len(results), np.nan)
-    for concept_id in np.unique(results["concept_id"][results["usable"]]):
+def values_of(model: Model, results: np.ndarray) -> np.ndarray:
+    """What `driftlet_value` gives for the core's results, or NaN."""
+    values = np.full(len(results), np.nan)
+    for concept_id, scale in model.scales.items():
         some = results["usable"] & (results["concept_id"] == concept_id)
-        values[some] = model.concepts[concept_id].predict(rows[some])
+        values[some] = scale.values(results["output"][some])
     return values
 
 
@@ -47,7 +47,8 @@ class Monitor:
         self._table, channels = sensor.kind == "table", len(sensor.channels)
         self._shapes: list[tuple[int, ...]] = [(channels,) if self._table else (sensor.window, channels)]
         self._shapes += [(sensor.window,)] * (channels == 1 and not self._table)
-        self._unit, self._regresses = model.size_of(1), bool(model.target)
+        self._unit, outputs = model.size_of(1), np.arange(-128, 128, dtype=np.int8)
+        self._values = {concept_id: scale.values(outputs).tolist() for concept_id, scale in model.scales.items()}
 
     def _checked(self, windows: np.ndarray, leading: int) -> np.ndarray:
         windows = np.asarray(windows, np.float32 if self._table else None)
@@ -61,7 +62,9 @@ class Monitor:
     def update(self, window: np.ndarray) -> Result:
         """Takes one window."""
         result = self._core.step(self._checked(window, 0).tobytes())
-        kind = result.event.kind
+        kind, value = result.event.kind, None
+        if self._values:
+            value = self._values[result.concept_id][result.output + 128] if result.usable else np.nan
         return Result(
             self.model.classes[result.class_index],
             result.drifted,
@@ -69,12 +72,12 @@ class Monitor:
             result.severity * self._unit,
             result.concept_id,
             result.usable,
-            self._core.value() if self._regresses else None,
+            value,
         )
 
     def run(self, windows: np.ndarray) -> np.recarray:
         """Takes many windows. Gives a record array with the fields of `Result`; `value` is NaN for a classifier."""
-        raw = self._core.run(windows := self._checked(windows, 1))
+        raw = self._core.run(self._checked(windows, 1))
         columns = (
             np.array(self.model.classes, object)[raw["class_index"]],
             raw["drifted"],
@@ -82,6 +85,6 @@ class Monitor:
             raw["severity"] * self._unit,
             raw["concept_id"],
             raw["usable"],
-            predicted(self.model, windows, raw) if self._regresses else np.full(len(raw), np.nan),
+            values_of(self.model, raw),
         )
         return np.rec.fromarrays(columns, formats=[column.dtype for column in columns], names=Result._fields)

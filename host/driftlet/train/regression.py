@@ -45,5 +45,5 @@ def fit_values(
     some = thin(len(rows), MOST_EXEMPLARS)
     readout = Readout(float(centre - step * last.output_zero), step, rows[some], targets[some], 0)
     scored = held_out if held_out.any() else taught
-    given = readout.values(networks.head.run(networks.encoder.run(rows[scored])))
+    given = readout.values(networks.head.run(networks.encoder.run(rows[scored]))[:, 0])
     return networks, replace(readout, rmse=rmse(given, targets[scored]))

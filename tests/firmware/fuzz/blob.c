@@ -20,9 +20,7 @@ static void run(const driftlet_blob_t *blob, driftlet_monitor_t *monitor) {
         if (strlen(driftlet_blob_class_name(blob, result->class_index)) >= blob->size) {
             abort();
         }
-        uint32_t work[128];
-        int32_t output;
-        (void)driftlet_monitor_output(monitor, blob, work, sizeof work, &output);
+        (void)driftlet_blob_readout(blob, result->concept_id);
         if (window == WINDOWS / 2 && !result->drifted) {
             driftlet_monitor_resume(monitor);
         }

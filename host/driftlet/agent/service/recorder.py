@@ -92,7 +92,7 @@ class Recorder:
         now, record, state = self.store.clock(), None, "no-model"
         if status:
             self._faulty &= not status.usable
-            record = status_record(status, classes, model)
+            record = status_record(status, classes, model, model.scales if model else {})
             state = "sensor-fault" if self._faulty else "drifted" if status.drifted else "ok"
             info = replace(info, windows=status.index, episode=status.episode, concept_id=status.concept_id)
         state = state if model or not status else "unknown-model"

@@ -5,6 +5,7 @@
 /* As driftlet.device.RESULT. */
 typedef struct board_result {
     uint16_t concept_id, evidence, severity;
+    int16_t output;
     uint8_t class_index, votes;
     bool drifted, usable;
 } board_result_t;
@@ -19,8 +20,8 @@ static uint32_t board_feed(driftlet_t *device, uint32_t count, const void *windo
     while (done < count) {
         memcpy(device->window, (const uint8_t *)windows + done * size, size);
         driftlet_stream_step(device, ((const bool *)missing)[done]);
-        board_result_t row = {result->concept_id, result->evidence, result->severity, result->class_index,
-                              result->votes,      result->drifted,  result->usable};
+        board_result_t row = {result->concept_id,  result->evidence, result->severity, result->output,
+                              result->class_index, result->votes,    result->drifted,  result->usable};
         ((board_result_t *)results)[done++] = row;
         if (result->event.kind != DRIFTLET_EVENT_NONE || device->ring.count || device->status_due) {
             break;
