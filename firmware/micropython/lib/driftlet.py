@@ -174,6 +174,7 @@ class Device(_driftlet.Core):
         rate = max(1, round(rate_hz * 1000)) if rate_hz else 0
         sensor = (channels, table, rate, counts_per_unit)
         super().__init__(model, concept, ram, self._slots, self._keep, _device_id(folder), *(sensor + link))
+        self.add, self.poll = self.add, self.poll  # bound once: finding them in the base class is dearer than a call
         self._after_commands()
         if self.start_error != "ok":
             raise ValueError("the model cannot run: " + _ADVICE.get(self.start_error, self.start_error))
