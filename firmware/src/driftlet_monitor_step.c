@@ -150,7 +150,8 @@ const driftlet_result_t *driftlet_monitor_step(driftlet_monitor_t *monitor) {
 const driftlet_result_t *driftlet_monitor_observe(driftlet_monitor_t *monitor, const int16_t *features,
                                                   uint8_t class_index) {
     driftlet_health_t health = {DRIFTLET_FAULT_NONE, 0};
-    for (uint32_t i = 0; i < driftlet_blob_features(monitor->model.blob)->count; i++) {
+    uint32_t count = driftlet_blob_features(monitor->model.blob)->count;
+    for (uint32_t i = 0; i < count; i++) {
         features_of(monitor)[i] = features[i];
     }
     return judge(monitor, health, class_index);

@@ -1,9 +1,22 @@
 #include "driftlet_vector.h"
 
 #if !DRIFTLET_DSP /* driftlet_dsp_vector.c has that version */
+/* a - b, saturated. */
+DRIFTLET_INLINE int32_t difference_of(int16_t a, int16_t b) {
+#if DRIFTLET_VECTORISES /* all in 16 bits, so that a vector holds twice as many */
+    int16_t above = (int16_t)(b > 0 ? b : 0), below = (int16_t)(b < 0 ? b : 0);
+    int16_t least = (int16_t)(INT16_MIN + above), most = (int16_t)(INT16_MAX + below);
+    a = (int16_t)(a < least ? least : a);
+    a = (int16_t)(a > most ? most : a);
+    return (int16_t)(a - b);
+#else
+    return driftlet_clamp(a - b, INT16_MIN, INT16_MAX);
+#endif
+}
+
 void driftlet_vector_scale(int16_t *out, const int16_t *x, const int16_t *centre, const int16_t *gain, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) {
-        int32_t product = driftlet_clamp(x[i] - centre[i], INT16_MIN, INT16_MAX) * gain[i];
+        int32_t product = difference_of(x[i], centre[i]) * gain[i];
         int32_t scaled = (product + (1 << (DRIFTLET_GAIN_BITS - 1))) >> DRIFTLET_GAIN_BITS;
         out[i] = (int16_t)driftlet_clamp(scaled, INT8_MIN, INT8_MAX);
     }
@@ -39,7 +52,7 @@ int32_t driftlet_vector_dot(const int16_t *a, const int16_t *b, uint32_t count) 
 
 void driftlet_vector_follow(int16_t *mean, const int16_t *x, uint32_t bits, int32_t dither, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) {
-        mean[i] = (int16_t)(mean[i] + ((driftlet_clamp(x[i] - mean[i], INT16_MIN, INT16_MAX) + dither) >> bits));
+        mean[i] = (int16_t)(mean[i] + ((difference_of(x[i], mean[i]) + dither) >> bits));
     }
 }
 
