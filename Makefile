@@ -1,4 +1,5 @@
-PYTHON ?= python3
+# The version in .python-version has every extra. Where it is missing, a later one has all but foresee and tensorflow.
+PYTHON ?= $(shell python$$(cat .python-version) -c 'import sys; print(sys.executable)' 2>/dev/null || echo python3)
 BIN := .venv/bin
 CORE := $(wildcard firmware/src/*.c)
 CORE_HEADERS := $(wildcard firmware/src/*.h)

@@ -18,7 +18,7 @@ class BuildWithFirmware(build_py):
 setup(
     cffi_modules=["host/driftlet/core/native/build.py:builder"],
     cmdclass={"build_py": BuildWithFirmware},
-    options={"bdist_wheel": {"py_limited_api": "cp311"}},
+    options={"bdist_wheel": {"py_limited_api": "cp314"}},
     package_dir={"": "host"},
     packages=find_namespace_packages("host", include=["driftlet", "driftlet.*"]),
 )

@@ -44,10 +44,11 @@ def follow(blob: bytes, concept_id: int, model: Model, old: Piece, new: Piece) -
     """The rest of the new condition, then the old one, then the new one again."""
     monitor, (windows, labels) = CoreMonitor(blob, concept_id), cut(new, TRAIN_SHARE, 0.8)
     own, back, again = (monitor.run(part) for part in (windows, cut(old, TRAIN_SHARE, 1)[0], cut(new, 0.8, 1)[0]))
+    given: np.ndarray = np.array(model.classes)[own["class_index"]]
     return {
-        "accuracy": 100 * np.mean(np.array(model.classes)[own["class_index"]] == labels),
-        "false alarms": np.sum(own["kind"] == KINDS.index("drift")),
-        "delay": np.append(back["drifted"][:PATIENCE], True).argmax(),
+        "accuracy": 100 * float(np.mean(given == labels)),
+        "false alarms": own["kind"].tolist().count(KINDS.index("drift")),
+        "delay": [*back["drifted"][:PATIENCE], True].index(True),
         "recalled": 100 * (0 in back["concept_id"] and again["concept_id"][-1] == concept_id),
     }
 

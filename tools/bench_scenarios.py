@@ -163,7 +163,7 @@ def run(scenario: Scenario) -> None:
     def add(name: str, size: int, models: list[Predict]) -> None:
         theirs = [f" ({figure:g})" for figure in scenario.paper.get(name, [])] or [""] * len(tests)
         stale = [score(models[0], test) + paper for test, paper in zip(tests, theirs, strict=True)]
-        rebuilt = map(score, models[1:], tests[1:])
+        rebuilt = map(score, models[1:], tests[1:], strict=True)
         lines.append([name, f"{size:,}", f"{raw / size:.0f}" if size else "-", *stale, *rebuilt])
 
     add("local", 0, [scenario.learner(data) for data in sent])

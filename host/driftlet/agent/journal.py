@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 class Journal:
     """This one keeps nothing, as suits a replay. If a method raises, the agent must be made anew."""
 
-    def restore(self, agent: "Agent") -> bool:
+    def restore(self, agent: Agent) -> bool:
         """Gives a new agent the episodes and budget of the last one. Returns False if there is no such thing."""
         return False
 

@@ -100,7 +100,7 @@ class Threshold:
         self.scores.append(min(score, 2 * self.limit))  # so that one knock is not enough
         self.drift_detected = sum(self.scores) > self.limit * self.span
 
-    def clone(self) -> "Threshold":
+    def clone(self) -> Threshold:
         return Threshold(self.limit, self.span)
 
 

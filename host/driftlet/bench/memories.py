@@ -21,10 +21,10 @@ class Memory:
     def __len__(self) -> int:
         return len(self.classes)
 
-    def __getitem__(self, which: slice | np.ndarray) -> "Memory":
+    def __getitem__(self, which: slice | np.ndarray) -> Memory:
         return Memory(self.rows[which], self.classes[which])
 
-    def __add__(self, later: "Memory") -> "Memory":
+    def __add__(self, later: Memory) -> Memory:
         if not len(self):
             return later
         return Memory(np.concatenate([self.rows, later.rows]), np.concatenate([self.classes, later.classes]))

@@ -19,7 +19,7 @@ class Score:
     false: int = 0
     windows: int = 0
 
-    def __add__(self, other: "Score") -> "Score":
+    def __add__(self, other: Score) -> Score:
         counts = self.missed + other.missed, self.false + other.false, self.windows + other.windows
         return Score(self.delays + other.delays, *counts)
 

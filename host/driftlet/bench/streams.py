@@ -26,7 +26,7 @@ class Piece:
     def __len__(self) -> int:
         return len(self.labels)
 
-    def __getitem__(self, which: slice | np.ndarray) -> "Piece":
+    def __getitem__(self, which: slice | np.ndarray) -> Piece:
         return Piece(self.windows[which], self.labels[which])
 
     def recording(self, sensor: Sensor) -> Recording:

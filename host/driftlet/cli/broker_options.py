@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from driftlet.cli.options import Function
+from driftlet.cli.options import Handler
 
 _FILE = click.Path(dir_okay=False, exists=True, path_type=Path)
 
@@ -16,7 +16,7 @@ secret_option = click.option(
 )
 
 
-def broker_options(function: Function) -> Function:
+def broker_options(function: Handler) -> Handler:
     """Gives a command `broker`, `broker_ca`, `broker_cert` and `secret`."""
     words = "mqtt[s]://[USER@]HOST[:PORT][/PREFIX]. The password is $DRIFTLET_BROKER_PASSWORD."
     broker = click.option("--broker", metavar="URL", help=words)

@@ -36,7 +36,7 @@ def limit_options(function: Callable[..., Any]) -> Callable[..., Any]:
     return gather
 
 
-def echo_search(search: "Search") -> None:
+def echo_search(search: Search) -> None:
     from driftlet.train.front import comparison_table, comparison_words, front_table, front_words, losses
 
     click.echo(f"\n{front_words(search)}")

@@ -2,14 +2,15 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+type Handler = Callable[..., Any]
+"""A command's function, as click's decorators take it."""
 
 
-def _file_option(flag: str, suffixes: tuple[str, ...], words: str) -> Callable[[Function], Function]:
+def _file_option(flag: str, suffixes: tuple[str, ...], words: str) -> Callable[[Handler], Handler]:
     def checked(context: click.Context, parameter: click.Parameter, path: Path | None) -> Path | None:
         """Refuses before the work starts. The suffix keeps a slip from writing over a recording."""
         if path and path.suffix.lower() not in suffixes:
@@ -20,11 +21,11 @@ def _file_option(flag: str, suffixes: tuple[str, ...], words: str) -> Callable[[
     return click.option(flag, type=kind, callback=checked, metavar=f"FILE{suffixes[0]}", help=words)
 
 
-def report_option(function: Function) -> Function:
+def report_option(function: Handler) -> Handler:
     return _file_option("--report", (".html", ".htm"), "Also write one self-contained page, with plots.")(function)
 
 
-def plot_option(function: Function) -> Function:
+def plot_option(function: Handler) -> Handler:
     return _file_option("--plot", (".png", ".svg", ".pdf"), "Also draw the results, as PNG, SVG or PDF.")(function)
 
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from driftlet.cli.options import Function
+from driftlet.cli.options import Handler
 
 if TYPE_CHECKING:
     from driftlet.device import Info
@@ -15,11 +15,11 @@ baud_option = click.option(
 )
 
 
-def port_options(function: Function) -> Function:
+def port_options(function: Handler) -> Handler:
     return click.option("--port", required=True, metavar="URL", help=PORT_HELP)(baud_option(function))
 
 
-def running(info: "Info") -> str:
+def running(info: Info) -> str:
     """What a device runs, in a sentence."""
     if info.source == "none":
         return f"Device {info.device_id} now has no model, and watches nothing."
@@ -27,7 +27,7 @@ def running(info: "Info") -> str:
     return f"Device {info.device_id} now runs {which} {info.model_crc:08x}, at concept {info.concept_id}."
 
 
-def info_record(info: "Info | None") -> dict[str, Any]:
+def info_record(info: Info | None) -> dict[str, Any]:
     """What a device runs, for JSON."""
     from dataclasses import asdict
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from driftlet.cli.options import Function
+from driftlet.cli.options import Handler
 from driftlet.cli.output import plain
 from driftlet.errors import DriftletError
 
@@ -27,12 +27,12 @@ store_option = click.option(
 )
 
 
-def store_options(function: Function) -> Function:
+def store_options(function: Handler) -> Handler:
     """Gives a command `folder` and `place`, for `Store(place or folder)`."""
     return click.argument("folder", metavar="MODEL", type=Path)(store_option(function))
 
 
-def await_request(store: "Store", number: int) -> None:
+def await_request(store: Store, number: int) -> None:
     """Prints what came of it. A request is never lost, so there is no waiting for an agent that is away."""
     deadline = time.monotonic() + _PATIENCE
     while (request := store.requests.get(number)) and request.state == "waiting":

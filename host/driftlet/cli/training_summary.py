@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from driftlet.train.summary import Summary
 
 
-def echo_summary(summary: "Summary", sensor: "Sensor") -> None:
+def echo_summary(summary: Summary, sensor: Sensor) -> None:
     from driftlet.train.summary import span_words
 
     unit, width = summary.unit, max(len("class"), *(len(plain(mode.label)) for mode in summary.modes))

@@ -95,7 +95,7 @@ def named_values(text: str) -> dict[str, tuple[float, str | None]]:
         try:
             record = json.loads(text if '"' in text else text.replace("'", '"'))  # as Python prints a dict
             return {key: (float(value), None) for key, value in record.items() if type(value) in (int, float)}
-        except (ValueError, OverflowError, RecursionError):
+        except ValueError, OverflowError, RecursionError:
             return {}
     at, group = 0, ""
     while (between := _BETWEEN.match(text, at)) and between.end() < len(text):

@@ -77,7 +77,7 @@ def _last_written(folder: Path, kind: str) -> dict[str, str]:
     try:
         record = json.loads((folder / RECORD).read_bytes())
         version, was, written = record["version"], record["kind"], dict(record["files"])
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         raise DriftletError(f"{folder / RECORD} is damaged; give a new folder with -o.") from None
     if version != _VERSION or was != kind:
         raise DriftletError(f"{folder} is a project for another board, tool or version; give a new folder with -o.")

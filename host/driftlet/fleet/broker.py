@@ -71,7 +71,7 @@ class Broker:
                 raise ValueError
             if parts.query or parts.fragment:
                 raise ValueError
-        except (KeyError, ValueError):
+        except KeyError, ValueError:
             raise DriftletError("That is no broker's URL; write mqtts://[USER@]HOST[:PORT][/PREFIX].") from None
         if parts.password is not None:
             raise DriftletError(f"Other users can see a password in a URL; put it in ${PASSWORD}.")

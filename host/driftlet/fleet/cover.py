@@ -154,7 +154,7 @@ def _predict(cover: _Cover, payload: bytes) -> dict[str, Any]:
         values = np.array(message["window"], np.float32)
         if values.shape not in (shape, (math.prod(shape),)) or not np.isfinite(values).all():
             raise ValueError
-    except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError):
+    except ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError:
         return answer | {"error": f'Send JSON whose "window" is {" by ".join(map(str, shape))} numbers.'}
     if sensor.kind == "signal":
         values = np.rint(sensor.trimmed(values) * (sensor.counts_per_unit or 1)).clip(-32768, 32767).astype(np.int16)

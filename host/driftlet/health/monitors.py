@@ -88,7 +88,9 @@ class _Monitors:
         chance = SIGMAS * deviation / np.sqrt(column.present.clip(1))
         # A mean of a few coarse values, such as rare ones among zeros, moves in steps.
         steps = np.where(band.width > 0, band.width + _STEPS * column.resolution / column.present.clip(1), 0)
-        least = np.maximum(np.maximum(chance, steps), max(column.least, _ROUNDING * np.abs(column.bins).max()))
+        least = np.maximum(
+            np.maximum(chance, steps), max(column.least, _ROUNDING * np.abs(np.array(column.bins)).max())
+        )
         return replace(_metric("mean", column, f"the mean of {column.name}", values, band, least), unit=column.unit)
 
     def _extremes(self, column: Column, lowest: np.ndarray, highest: np.ndarray, season: int) -> Iterator[Metric]:

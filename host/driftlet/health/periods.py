@@ -44,7 +44,7 @@ def spell_length(seconds: float) -> str:
 def parse_zone(name: str) -> zoneinfo.ZoneInfo:
     try:
         return zoneinfo.ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
+    except KeyError, ValueError, OSError:
         raise DriftletError(f"There is no time zone {name!r}; name it as Europe/Berlin or UTC.") from None
 
 

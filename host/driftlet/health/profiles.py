@@ -76,7 +76,7 @@ class History:
     partial: np.ndarray
     """Periods that were only partly recorded through no fault, such as the first. Their sizes mean nothing."""
     columns: tuple[Column, ...]
-    reference: "History | None" = None
+    reference: History | None = None
     """The static baseline, with the same bins. With none, the baseline trails."""
     noun: str = "rows"
     notes: tuple[str, ...] = ()

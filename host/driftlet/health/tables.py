@@ -54,7 +54,7 @@ def _numbers(name: str, parts: list[_Rows]) -> Iterator[Column]:
     columns = written = [part.table.numbers[name][part.chosen] for part in parts]
     clocks = [time.seconds[part.chosen] for part in parts if (time := part.table.time)]
     if is_rise := len(clocks) == len(parts) and is_total(written[0], clocks[0]):
-        columns = list(map(hourly_rises, written, clocks))
+        columns = list(map(hourly_rises, written, clocks, strict=True))
     pooled = np.sort(np.concatenate([values[~np.isnan(values)] for values in columns]))
     centres = np.unique(pooled) if len(pooled) else np.zeros(1)
     resolution = float(np.diff(centres).min()) if len(centres) > 1 else 0

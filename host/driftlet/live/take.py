@@ -54,7 +54,9 @@ class Take:
             except FileExistsError:
                 continue
         header = io.StringIO()
-        csv.writer(header, lineterminator="\n").writerow([COUNTER, *map(_heading, shape.channels, shape.units)])
+        csv.writer(header, lineterminator="\n").writerow(
+            [COUNTER, *map(_heading, shape.channels, shape.units, strict=True)]
+        )
         self._append(self._stamp(None) + header.getvalue().encode())
 
     def _stamp(self, rate_hz: float | None) -> bytes:

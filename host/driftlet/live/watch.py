@@ -18,7 +18,7 @@ _LOOK_EVERY = 0.5
 _REMEMBERED = 256
 
 
-def _batches(port: str, baud: int, store: str | None, channels: tuple[str, ...]) -> Generator[list[News], None, None]:
+def _batches(port: str, baud: int, store: str | None, channels: tuple[str, ...]) -> Generator[list[News]]:
     def agent() -> tuple[str, str] | None:
         return (port, store) if store else find_agent(port)
 
@@ -40,9 +40,7 @@ def _batches(port: str, baud: int, store: str | None, channels: tuple[str, ...])
             time.sleep(_RETRY)
 
 
-def watch(
-    port: str, baud: int, store: str | None = None, channels: tuple[str, ...] = ()
-) -> Generator[list[News], None, None]:
+def watch(port: str, baud: int, store: str | None = None, channels: tuple[str, ...] = ()) -> Generator[list[News]]:
     """Gives what is new, a few times a second, for ever. Each event comes once, and a link only when it changes.
 
     With `store`, the port itself is never opened. `channels` names the sensor's.

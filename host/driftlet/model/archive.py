@@ -7,7 +7,7 @@ import types
 import typing
 import zipfile
 import zlib
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +15,6 @@ from driftlet.errors import DriftletError
 from driftlet.model.features import Features, features_from_json
 
 FORMAT = 1
-T = TypeVar("T")
 
 
 def _flatten(value: Any, arrays: dict[str, np.ndarray]) -> Any:
@@ -57,7 +56,7 @@ def dump(model: Any) -> bytes:
     return out.getvalue()
 
 
-def load(kind: type[T], data: bytes) -> T:
+def load[T](kind: type[T], data: bytes) -> T:
     try:
         with np.load(io.BytesIO(data), allow_pickle=False) as arrays:
             stored = json.loads(arrays["structure"].tobytes())

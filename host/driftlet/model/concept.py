@@ -53,7 +53,7 @@ class Concept:
         assert self.readout
         return self.readout.values(self.head.run(self.encoder.run(features))[:, 0])
 
-    def exemplar_accuracy(self, teacher: "Concept | None" = None) -> float:
+    def exemplar_accuracy(self, teacher: Concept | None = None) -> float:
         """On its own exemplars, or on those of `teacher`."""
         modes = (teacher or self).modes
         return float(np.concatenate([self.classify(mode.exemplars) == mode.class_index for mode in modes]).mean())

@@ -249,7 +249,7 @@ def _fit_checks(readings: np.ndarray, labels: np.ndarray) -> tuple[bool, int]:
     def usual(stuck: bool, rail_span: int) -> bool:
         probe = SignalFeatures(Sensor("signal", ("",), window), ((1, 2),), 0, (stuck,), (rail_span,))
         faults, sizes = np.bincount(labels, probe.extract(readings[..., None])[1] > 0), np.bincount(labels)
-        return bool(np.any((2 * faults >= sizes) & (sizes >= min(_FEWEST_IN_CLASS, sizes.max()))))
+        return bool(np.any((2 * faults >= sizes) & (sizes >= min(_FEWEST_IN_CLASS, int(sizes.max())))))
 
     # Where the noise is far below one step, a window is sometimes constant by chance.
     moved = np.sum(readings != np.median(readings, axis=1, keepdims=True), axis=1)

@@ -64,15 +64,20 @@ def examine(first: Model, stream: Recording, replay: Replay, drifts: list[dict[s
         start += len(batch.labels)
     names = tuple(dict.fromkeys([*model.classes, *filter(None, labels.names)]))
     truth = np.array([names.index(name) if name else -1 for name in labels.names], np.int16)[labels.codes]
-    classes, rows = np.where(truth < 0, results["class_index"], truth), np.vstack(parts or [np.zeros(0)])
+    # Without these annotations, mypy takes many minutes over NumPy's overloads.
+    classes: np.ndarray = np.where(truth < 0, results["class_index"], truth)
+    rows: np.ndarray = np.vstack(parts or [np.zeros(0)])
+
+    def rows_at(indexes: np.ndarray) -> np.ndarray:
+        return rows[np.searchsorted(wanted, indexes)]
 
     changes, concepts = [], first.concepts + model.concepts[len(first.concepts) :]
     for event, (before, after) in zip(drifts, sides, strict=True):
         class_index = int(np.bincount(classes[after]).argmax())
-        old, new = (rows[np.searchsorted(wanted, side[classes[side] == class_index])] for side in (before, after))
+        old, new = (rows_at(side[classes[side] == class_index]) for side in (before, after))
         # The last calm windows may be of the change already, since evidence takes time to build.
         if is_new := bool(np.sum(classes[before[: len(before) // 2]] == class_index) < _FEWEST):
             trained = first.concepts[event["concept"] if event["concept"] < len(first.concepts) else 0]
             old = nearest_mode(trained, class_index, new).exemplars
-        changes.append(Change(event, names[class_index], old, new, rows[np.searchsorted(wanted, after)], is_new))
+        changes.append(Change(event, names[class_index], old, new, rows_at(after), is_new))
     return Findings(names, truth, changes, concepts)

@@ -27,7 +27,7 @@ def add_confusion(page: Page, names: Sequence[str], truth: np.ndarray, predicted
             if count:
                 ink = "white" if shares[row, column] > 0.6 else INK
                 axes.text(column, row, f"{count:,}", ha="center", va="center", color=ink)
-        ticks = [label(names[index], 18) for index in shown]
+        ticks = [label(names[index], 18) for index in shown.tolist()]
         axes.set_xticks(range(len(shown)), ticks, rotation=30, ha="right", rotation_mode="anchor")
         axes.set_yticks(range(len(shown)), ticks)
         axes.set(xlabel="the model said", ylabel="it was")

@@ -96,7 +96,7 @@ def _draw_classes(axes: Axes, results: np.ndarray, names: Sequence[str], scale: 
     cuts, classes, usable = _cuts(len(results), _CLASS_STEPS), results["class_index"], results["usable"]
     counts = np.bincount(classes[usable])
     shown = np.sort(np.argsort(-counts, kind="stable")[: min(_MOST_CLASSES, np.count_nonzero(counts))])
-    layers = [(label(names[index]), colour(index), usable & (classes == index)) for index in shown]
+    layers = [(label(names[index]), colour(index), usable & (classes == index)) for index in shown.tolist()]
     layers += [("other classes", GREY, usable & ~np.isin(classes, shown)), ("no usable readings", FAINT, ~usable)]
     floor, keys = np.zeros(len(cuts) - 1), list[tuple[Any, str]]()
     for name, tint, members in layers:

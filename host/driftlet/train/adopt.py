@@ -81,7 +81,7 @@ def _on_grid(rows: np.ndarray, first: Layer) -> tuple[tuple[Column, ...], np.nda
     divisions = _DIVISIONS[np.abs(np.log(ideal[:, None] / _DIVISIONS)).argmin(axis=1)]
     # An even division would put the border between two steps on a unit, so its units are moved by half of one.
     centres = step * (middles - zero + (divisions % 2 == 0) / (2 * divisions))
-    columns = tuple(map(Column, centres.tolist(), (SIGMA * step / divisions).tolist()))
+    columns = tuple(map(Column, centres.tolist(), (SIGMA * step / divisions).tolist(), strict=True))
     return columns, (-middles * divisions).astype(np.int16), np.rint(_GAIN_ONE / divisions).astype(np.int16)
 
 
@@ -105,9 +105,8 @@ def _check_inputs(rows: np.ndarray, channels: Sequence[str], network: Network) -
     first = network.layers[0]
     low, high = (first.input_scale * (end - first.input_zero) for end in (-128.5, 127.5))
     clipped = np.mean((rows < low) | (rows > high), axis=0)
-    words = (
-        f"{clipped.max():.0%} of {channels[clipped.argmax()]} lies outside the network's range, {low:.3g} to {high:.3g}"
-    )
+    worst = channels[int(clipped.argmax())]
+    words = f"{clipped.max():.0%} of {worst} lies outside the network's range, {low:.3g} to {high:.3g}"
     if clipped.mean() > _MOST_CLIPPED or clipped.max() > 0.5:
         raise DriftletError(f"{words}. Give the values as the network takes them, after any scaling of your own.")
     return [f"{words}."] if clipped.max() > 0.01 else []

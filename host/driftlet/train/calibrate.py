@@ -78,7 +78,7 @@ def calibrate(mode: Mode, labelled: int, folds: Sequence[Fold], kindred: Mode | 
     # Where the class was recorded at length before, and the machine was steady, a part of that doubt passes with time.
     lasting = min(brevity**2, brevity + (sizes.restless / sizes.sudden) ** 2) if kindred else brevity**2
     slack = limits.slack + _YIELD * smallest * (brevity**2 - lasting)
-    allowance = _YIELD * (smallest * lasting + _unrest(moving)) - usual * _BLIND_GUESS
+    allowance = float(_YIELD * (smallest * lasting + _unrest(moving)) - usual * _BLIND_GUESS)
     # Clipping bounds the evidence, so the allowance must stay well below that bound, or nothing could pass it.
     reachable = _YIELD * mode.length_clip * sizes.tolerance
     allowance = min(max(allowance, prior.allowance, 0), reachable)

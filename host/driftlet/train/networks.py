@@ -41,7 +41,7 @@ class Group:
     weight: float = 1
 
     @classmethod
-    def of(cls, mode: Mode, rows: np.ndarray, weight: float = 1) -> "Group":
+    def of(cls, mode: Mode, rows: np.ndarray, weight: float = 1) -> Group:
         """`rows`, as they are and as they would be if the mode wandered further than it has been seen to."""
         jitter = mode.sigma * np.sqrt(64 / (len(rows) + 64))
         if len(mode.wander):
@@ -57,9 +57,9 @@ class Networks:
     head: Network
     guided: bool
     """The encoder learnt from the classes too."""
-    float_encoder: "FloatLayers | None"
+    float_encoder: FloatLayers | None
     """None if the encoder was kept."""
-    float_head: "FloatLayers"
+    float_head: FloatLayers
 
     def classify(self, features: np.ndarray) -> np.ndarray:
         return self.head.run(self.encoder.run(features)).argmax(axis=1)
@@ -96,22 +96,22 @@ class Course:
         self._teachers: dict[tuple[int, ...], Module] = {}
 
     @cached_property
-    def _lesson(self) -> "Lesson":
+    def _lesson(self) -> Lesson:
         from driftlet.train.fitting import Lesson
 
         jitter = _standardised(self.jitter, 0 * self.centre, self.gain)
         return Lesson(_standardised(self.rows, self.centre, self.gain), self.classes, self.weights, jitter)
 
-    def _quantised(self, layers: "FloatLayers") -> Encoder:
+    def _quantised(self, layers: FloatLayers) -> Encoder:
         inputs = scale(self.noisy, self.centre, self.gain)
         return Encoder(self.centre, self.gain, quantise(layers, inputs, 1 / _STEPS_A_SIGMA, 0))
 
-    def _paired(self, encoder: Encoder, head: "FloatLayers", guided: bool, floats: "FloatLayers | None") -> Networks:
+    def _paired(self, encoder: Encoder, head: FloatLayers, guided: bool, floats: FloatLayers | None) -> Networks:
         last = encoder.network.layers[-1]
         quantised = quantise(head, encoder.run(self.noisy), last.output_scale, last.output_zero)
         return Networks(encoder, quantised, guided, floats, head)
 
-    def _head(self, encoder: Encoder, recipe: Recipe) -> "FloatLayers":
+    def _head(self, encoder: Encoder, recipe: Recipe) -> FloatLayers:
         from driftlet.train.fitting import Lesson, fit_head
 
         last, codes = encoder.network.layers[-1], encoder.run(self.noisy)
@@ -179,7 +179,7 @@ class Course:
         """Networks of a joint recipe's widths, to learn what those would cost."""
         random = np.random.default_rng(0)
 
-        def layers(*widths: int) -> "FloatLayers":
+        def layers(*widths: int) -> FloatLayers:
             return [
                 (random.normal(size=(outputs, inputs)) / inputs**0.5, np.zeros(outputs), at < len(widths) - 1)
                 for at, (inputs, outputs) in enumerate(pairwise(widths), 1)

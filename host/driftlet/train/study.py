@@ -63,7 +63,7 @@ class Trial:
     """No other trial is as good at every goal and better at one."""
 
 
-def _suggest(trial: "optuna.Trial", name: str, among: Range | tuple[Any, ...]) -> Any:
+def _suggest(trial: optuna.Trial, name: str, among: Range | tuple[Any, ...]) -> Any:
     if isinstance(among, tuple):
         return trial.suggest_categorical(name, among)
     if isinstance(among.low, int) and isinstance(among.high, int):
@@ -71,7 +71,7 @@ def _suggest(trial: "optuna.Trial", name: str, among: Range | tuple[Any, ...]) -
     return trial.suggest_float(name, among.low, among.high, log=among.log)
 
 
-def _open(store: Store, search: Search) -> "optuna.Study":
+def _open(store: Store, search: Search) -> optuna.Study:
     import optuna
     from sqlalchemy import URL, make_url
     from sqlalchemy.exc import SQLAlchemyError
@@ -104,7 +104,7 @@ def _unusable(error: BaseException) -> DriftletError:
 
 
 @contextlib.contextmanager
-def _study(store: Store | None, search: Search) -> Iterator["optuna.Study"]:
+def _study(store: Store | None, search: Search) -> Iterator[optuna.Study]:
     try:
         import optuna
     except ImportError as error:
@@ -128,7 +128,7 @@ def _study(store: Store | None, search: Search) -> Iterator["optuna.Study"]:
         optuna.logging.set_verbosity(verbosity)
 
 
-def _claim(study: "optuna.Study", store: Store) -> None:
+def _claim(study: optuna.Study, store: Store) -> None:
     if "fingerprint" not in study.user_attrs and not study.trials:
         study.set_user_attr("fingerprint", store.fingerprint)
     if study.user_attrs.get("fingerprint") != store.fingerprint:
@@ -138,7 +138,7 @@ def _claim(study: "optuna.Study", store: Store) -> None:
         )
 
 
-def _try_one(study: "optuna.Study", search: Search, seed: int) -> None:
+def _try_one(study: optuna.Study, search: Search, seed: int) -> None:
     import optuna
 
     trial = study.ask()

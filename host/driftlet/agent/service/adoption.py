@@ -28,7 +28,7 @@ def adopt(recorder: Recorder, folder: Path, device: Device, policy: Policy | Non
         adoption = adopt_learnt(base, blob)
         model = residence.touch(adoption.model, adoption.ids[info.concept_id])
         model = residence.fit_to_device(model, (policy or Policy.for_model(model)).concepts, info, model)
-    except (DriftletError, KeyError):
+    except DriftletError, KeyError:
         return None
     with recorder.transaction():
         reason = adoption.summary if adoption.learnt else "what the device had learnt, adopted before"

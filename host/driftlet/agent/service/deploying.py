@@ -15,7 +15,7 @@ def serve_requests(device: Device, recorder: Recorder) -> bool:
     for request in requests:
         try:
             result, failed = _carry_out(device, recorder, request), False
-        except (StoreError, LinkError):
+        except StoreError, LinkError:
             raise
         except DriftletError as error:
             result, failed = str(error), True

@@ -53,7 +53,7 @@ class Keeper:
         """Raises `DriftletError` for what went wrong. The next call tries again."""
         try:
             self._step(timeout)
-        except (Restart, ModelChangedError):
+        except Restart, ModelChangedError:
             self._ready = False
         except StoreError:
             self._ready = False

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
@@ -31,7 +31,6 @@ _PRAGMAS = (
 _SERVER_POOL: dict[str, Any] = {"pool_size": 20, "max_overflow": 5, "pool_use_lifo": True}
 """A connection beyond the pool's size is closed after each use, and a fleet's agent has this many threads."""
 
-Record = TypeVar("Record")
 
 _schema = sa.Table(
     "schema_parts",
@@ -54,7 +53,7 @@ class Part:
     """The tables as they are today."""
     upgrades: Sequence[Callable[[sa.Connection], object]] = ()
     """The first takes version 1 to 2, and so on. Only ever append."""
-    prune: Callable[["Database", float], object] = lambda database, before: None
+    prune: Callable[[Database, float], object] = lambda database, before: None
     """Deletes what is older than a time."""
 
 
@@ -120,7 +119,7 @@ class Database:
         with self.transaction(writes=False) as connection:
             return connection.execute(query, parameters).mappings().all()
 
-    def records(self, kind: type[Record], query: sa.Executable, /, **parameters: Any) -> list[Record]:
+    def records[Record](self, kind: type[Record], query: sa.Executable, /, **parameters: Any) -> list[Record]:
         """Each row as a dataclass, from the columns that it has fields for."""
         names = [field.name for field in fields(kind)]  # type: ignore[arg-type]
         return [kind(**{name: row[name] for name in names}) for row in self.rows(query, **parameters)]

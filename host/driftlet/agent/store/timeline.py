@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import Any, ClassVar, Generic
+from typing import Any, ClassVar
 
 import sqlalchemy as sa
 
 from driftlet.agent.store import retention, tables
-from driftlet.agent.store.database import Database, Record, Section, matching
+from driftlet.agent.store.database import Database, Section, matching
 
 LONGEST_LINE = 500
 _MOST_NEWS = 2000
@@ -67,7 +67,7 @@ class Alert:
     """It goes to the user's command and webhook."""
 
 
-class _Feed(Section, Generic[Record]):
+class _Feed[Record](Section):
     table: ClassVar[sa.Table]
     kind: type[Record]
 

@@ -39,7 +39,7 @@ class Version:
 
 
 @functools.lru_cache(16)
-def _unpacked(data: bytes) -> "Model":
+def _unpacked(data: bytes) -> Model:
     """A model never changes, so devices share it, and its blob is made once."""
     from driftlet.model import Model
 
@@ -47,7 +47,7 @@ def _unpacked(data: bytes) -> "Model":
 
 
 @functools.lru_cache(4)
-def _packed(model: "Model") -> bytes:
+def _packed(model: Model) -> bytes:
     return model.to_bytes()
 
 
@@ -72,16 +72,14 @@ class Versions(Section):
         query = matching(versions, crc=crc, withdrawn=False).order_by(versions.c.id.desc()).limit(1)
         return next(iter(self._database.records(Version, query)), None)
 
-    def model(self, device: str, number: int | None = None) -> "Model":
+    def model(self, device: str, number: int | None = None) -> Model:
         """By default, the one that the device runs."""
         with self._database.transaction(writes=False):
             digest = self.get(device, number).digest
             data = self._database.scalar(sa.select(archives.c.data).where(archives.c.digest == digest))
         return _unpacked(data)
 
-    def add(
-        self, device: str, model: "Model", reason: str, parent: int | None = None, episode: int | None = None
-    ) -> int:
+    def add(self, device: str, model: Model, reason: str, parent: int | None = None, episode: int | None = None) -> int:
         """Stores it, and returns its number. Nothing is deployed."""
         from driftlet.device.protocol import model_crc
 

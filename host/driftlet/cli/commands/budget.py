@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 _AMOUNT = click.FloatRange(1e-3, 1e9)
 
 
-def _echo_budget(budget: "Budget", use: "Use") -> None:
+def _echo_budget(budget: Budget, use: Use) -> None:
     from driftlet.budget.quantities import time_words
 
     mean, p95, drifted = (
@@ -45,7 +45,7 @@ def _echo_budget(budget: "Budget", use: "Use") -> None:
         click.echo("\nFor a smaller model, train with --board, --max-flash, --max-ram or --max-latency.")
 
 
-def _echo_ranking(budgets: "list[Budget]") -> None:
+def _echo_ranking(budgets: list[Budget]) -> None:
     from driftlet.budget.quantities import time_words
 
     echo_table(

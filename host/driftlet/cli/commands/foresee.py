@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from driftlet.foresee.publishing import Response
 
 
-def _echo_stories(stories: Sequence["Story"]) -> None:
+def _echo_stories(stories: Sequence[Story]) -> None:
     for story in stories:
         figures = f"({story.texts} texts, {story.expected:.1f} expected)"
         click.echo(f"{story.when}  {click.style(plain(', '.join(story.terms)), bold=True)}  {figures}")
@@ -28,7 +28,7 @@ def _echo_stories(stories: Sequence["Story"]) -> None:
         click.echo("No story: no term rose in the texts about that concept.")
 
 
-def _response(store: "Store", span: str, factor: float, names: Sequence[str]) -> "Response":
+def _response(store: Store, span: str, factor: float, names: Sequence[str]) -> Response:
     from driftlet.foresee import Span
     from driftlet.foresee.publishing import Response
 

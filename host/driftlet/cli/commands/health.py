@@ -86,8 +86,8 @@ def command(
 
 
 def _check_devices(
-    place: str | Path, device: str | None, every: str, settings: "Settings", reference: str | None
-) -> list["Findings"]:
+    place: str | Path, device: str | None, every: str, settings: Settings, reference: str | None
+) -> list[Findings]:
     from driftlet.agent.health import check_device
     from driftlet.agent.store import Store
     from driftlet.health.periods import parse_length
@@ -103,7 +103,7 @@ def _check_devices(
     return [findings for findings in results.values() if findings]
 
 
-def _print(results: list["Findings"], as_json: bool, named: bool) -> None:
+def _print(results: list[Findings], as_json: bool, named: bool) -> None:
     from driftlet.data.plurals import counted, listing
 
     alerts = sorted(((a, each.history) for each in results for a in each.alerts), key=lambda pair: pair[0].time)

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from driftlet.model import Model
 
 
-def _knows_more(device: "Device", model: "Model") -> bool:
+def _knows_more(device: Device, model: Model) -> bool:
     """Whether it has learnt something that the model lacks. What is read here need not be sent again."""
     from driftlet.train.learnt import ForeignBlobError, adopt_learnt, holds_lessons
 

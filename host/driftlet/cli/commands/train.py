@@ -44,7 +44,7 @@ def command(
     means: bool,
     report: Path | None,
     as_json: bool,
-    limits: "Limits | None",
+    limits: Limits | None,
     reading: dict[str, Any],
     **recipe: Any,
 ) -> None:

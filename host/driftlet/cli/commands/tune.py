@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from driftlet.bench.tuning import Tuning
 
 
-def _echo_tuning(tuning: "Tuning") -> None:
+def _echo_tuning(tuning: Tuning) -> None:
     from driftlet.bench import tuning_report as shown
     from driftlet.bench.detectors_report import totals
 

@@ -131,7 +131,7 @@ def _measure(scan: Scan, cadence: Cadence | None, columns: list[str]) -> tuple[f
         moves = np.flatnonzero((steps > 0) | breaks)
         sizes = np.diff(moves, prepend=-waiting - 1)[~breaks[moves]]
         seconds, rows = seconds + float(steps[moves][~breaks[moves]].sum()), rows + int(sizes.sum())
-        waiting = len(steps) - 1 - moves[-1] if len(moves) else waiting + len(steps)
+        waiting = len(steps) - 1 - int(moves[-1]) if len(moves) else waiting + len(steps)
         gaps += int(breaks.sum())
         is_whole = is_whole and all(fits_int16(scan.values(block, name)) for name in columns)
     return float(f"{rows / seconds:.6g}") if seconds > 0 else None, gaps, is_whole

@@ -108,7 +108,7 @@ def open_json_lines(name: str, blocks: Iterable[list[str]]) -> Raw:
                     record = _flat(json.loads(text.strip().rstrip(","))) | ({PREFIX_TIME: clock} if clock else {})
                     check_table(name, len(record))
                     records[number] = {spellings.setdefault(key.lower(), key): value for key, value in record.items()}
-                except (ValueError, AttributeError, RecursionError):
+                except ValueError, AttributeError, RecursionError:
                     if text.strip():
                         left_out.add(number, "not a JSON object", text)
             check_table(name, len(spellings), len(records))

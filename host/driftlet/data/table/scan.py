@@ -34,7 +34,7 @@ class Block:
     strays: dict[str, np.ndarray] = field(default_factory=dict)
     """Where a column of numbers held something else, for the columns that did."""
 
-    def select(self, rows: np.ndarray | slice) -> "Block":
+    def select(self, rows: np.ndarray | slice) -> Block:
         return Block(
             self.lines[rows],
             self.restarts[rows],

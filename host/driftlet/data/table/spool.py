@@ -14,7 +14,7 @@ _FULL = 1 << 26
 class Spool:
     """An unnamed file that only this process writes and reads. It goes when the last user does."""
 
-    _shared: "weakref.ref[Spool] | None" = None
+    _shared: weakref.ref[Spool] | None = None
 
     def __init__(self) -> None:
         self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115
@@ -22,7 +22,7 @@ class Spool:
         weakref.finalize(self, self._file.close)
 
     @classmethod
-    def shared(cls) -> "Spool":
+    def shared(cls) -> Spool:
         """Thousands of small tables share one file."""
         spool = cls._shared() if cls._shared else None
         if spool is None or spool._size > _FULL:
