@@ -49,7 +49,7 @@ class D3:
         rows = (rows - rows.mean(axis=0)) / np.maximum(rows.std(axis=0), _LEAST_SIGMA)
         is_new, scores = np.arange(len(rows)) >= self.old, np.empty(len(rows))
         for seen, unseen in StratifiedKFold(2, shuffle=True, random_state=0).split(rows, is_new):
-            model = LogisticRegression(solver="liblinear", random_state=0).fit(rows[seen], is_new[seen])
+            model = LogisticRegression(solver="newton-cholesky").fit(rows[seen], is_new[seen])  # the quickest here
             scores[unseen] = model.decision_function(rows[unseen])
         return float(roc_auc_score(is_new, scores))
 

@@ -69,7 +69,7 @@ def localise(times: pd.DatetimeIndex, zone: zoneinfo.ZoneInfo) -> pd.DatetimeInd
     for year in np.unique(times.year[repeated]):
         rows = repeated[times.year[repeated] == year]
         rows = rows[::-1] if times[0] > times[-1] else rows
-        steps = np.diff(times[rows].to_numpy())
+        steps = np.diff(times[rows].to_numpy()).view(np.int64)
         turn = np.argmax(steps < 0) if (steps < 0).any() else (len(rows) - 1) // 2 if not steps.any() else len(rows)
         first_pass[rows[turn + 1 :]] = False
     return times.tz_localize(zone, ambiguous=first_pass, nonexistent="shift_forward")
