@@ -1,6 +1,7 @@
 # The version in .python-version has every extra. Where it is missing, a later one has all but foresee and tensorflow.
 PYTHON ?= $(shell python$$(cat .python-version) -c 'import sys; print(sys.executable)' 2>/dev/null || echo python3)
 BIN := .venv/bin
+INSTALL ?= $(BIN)/python -m pip install --quiet
 CORE := $(wildcard firmware/src/*.c)
 CORE_HEADERS := $(wildcard firmware/src/*.h)
 NATIVE := $(CORE) $(CORE_HEADERS) $(wildcard host/driftlet/core/native/*.*)
@@ -13,14 +14,16 @@ TESTING := install .venv/.with-test
 
 install: .venv/.installed
 
-.venv/.installed: pyproject.toml setup.py $(NATIVE)
-	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --editable '.[bench,health]'
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml setup.py $(NATIVE) | $(BIN)/python
+	$(INSTALL) --editable '.[bench,health]'
 	touch $@
 
 # The stamp of an extra, such as .venv/.with-test.
 .venv/.with-%: pyproject.toml | install
-	$(BIN)/python -m pip install --quiet --editable '.[$*]'
+	$(INSTALL) --editable '.[$*]'
 	touch $@
 
 demo: install
