@@ -177,7 +177,7 @@ driftlet_verdict_t driftlet_detector_step(driftlet_detector_t *detector, driftle
     if (context->class_index == DRIFTLET_CLASSIFY) {
         const driftlet_concept_t *concept_ = driftlet_blob_at(context->blob, detector->concept_);
         verdict.class_index = (uint8_t)driftlet_concept_classify(concept_, &context->work);
-        verdict.output = (int8_t)context->work.spare[0];
+        verdict.output = context->work.spare[0];
     }
     /* An unverified class is always flagged, but the nearest mode still says whether the window is far out. */
     driftlet_track_t *own = nearest(detector, verdict.class_index, context);

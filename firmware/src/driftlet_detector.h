@@ -36,9 +36,9 @@ typedef struct driftlet_verdict {
     const driftlet_mode_t *mode; /* the one that the window was held against */
     const int16_t *worn;         /* its moving centroid, if that has gone too far */
     uint8_t class_index;
-    uint8_t check; /* the driftlet_check_t that flagged the window, if any */
-    bool outlier;  /* far outside the mode, not just past a limit */
-    int8_t output; /* the head's first */
+    uint8_t check;  /* the driftlet_check_t that flagged the window, if any */
+    bool outlier;   /* far outside the mode, not just past a limit */
+    int16_t output; /* the head's first */
 } driftlet_verdict_t;
 
 static inline const void *driftlet_blob_at(const driftlet_blob_t *blob, uint32_t offset) {
