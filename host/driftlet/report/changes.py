@@ -76,7 +76,7 @@ def examine(first: Model, stream: Recording, replay: Replay, drifts: list[dict[s
         class_index = int(np.bincount(classes[after]).argmax())
         old, new = (rows_at(side[classes[side] == class_index]) for side in (before, after))
         # The last calm windows may be of the change already, since evidence takes time to build.
-        if is_new := bool(np.sum(classes[before[: len(before) // 2]] == class_index) < _FEWEST):
+        if is_new := classes.take(before[: len(before) // 2]).tolist().count(class_index) < _FEWEST:
             trained = first.concepts[event["concept"] if event["concept"] < len(first.concepts) else 0]
             old = nearest_mode(trained, class_index, new).exemplars
         changes.append(Change(event, names[class_index], old, new, rows_at(after), is_new))
