@@ -44,6 +44,6 @@ if __name__ == "__main__":
     for part in chosen or PARTS:
         usual, large = measure(part, 1), measure(part, 10)
         print(f"\n{part}\n\n{table(usual, large)}", flush=True)
-        untimed -= {title.split()[0] for title in usual.costs}
+        untimed -= {title.split()[0].rstrip(",") for title in usual.costs}
     if untimed and not chosen:
         sys.exit(f"Not timed: {', '.join(sorted(untimed))}")
