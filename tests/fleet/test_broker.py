@@ -1,6 +1,7 @@
 """Gateways and agents, through a real broker."""
 
 import contextlib
+import shutil
 import subprocess
 import sys
 import time
@@ -122,10 +123,9 @@ def test_devices_past_the_limit_are_told_of_and_oversized_messages_ignored(
     assert (len(service.keepers), caplog.text.count("Over 3 devices")) == (3, 1)
 
 
+@pytest.mark.skipif(not all(map(shutil.which, ("openssl", "mosquitto_passwd"))), reason="needs openssl and mosquitto")
 def test_tls_and_a_password(tmp_path, monkeypatch):
     request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -keyout key -out cert"
-    with Mosquitto(tmp_path):  # skips, if need be
-        pass
     subprocess.run(["openssl", *request.split(), "-addext", "subjectAltName=IP:127.0.0.1"], cwd=tmp_path, check=True)
     (tmp_path / "users").write_text("agent:sesame\n")
     subprocess.run(["mosquitto_passwd", "-U", tmp_path / "users"], check=True)
