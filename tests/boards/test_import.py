@@ -40,13 +40,14 @@ def run_import(cli, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["logits", "flatten", "sigmoid", "float-ends", "per-tensor"])
-def test_it_gives_the_classes_of_the_users_model_in_tflite_micro(name):
+def test_it_gives_the_classes_of_the_users_model_in_tflite_micro(name, tmp_path):
     """Columns of every spread and offset, and later rows that go far past the network's range."""
     content, random = (CONVERTED / f"{name}.tflite").read_bytes(), np.random.default_rng(0)
     spreads = np.geomspace(0.01, 3, 12) * (np.arange(12) != 3)
     rows = (random.normal(size=(600, 12)) * spreads + random.uniform(-2, 2, 12)).astype(np.float32)
     network = from_tflite(content)
-    model = adopt(network, driftlet.from_arrays(rows, window=1)).model
+    adopt(network, driftlet.from_arrays(rows, window=1)).model.save(tmp_path / "model")
+    model = driftlet.load(tmp_path / "model")
     later = np.vstack([rows[:200], random.normal(0, 3, (1500, 12)), random.normal(0, 50, (100, 12))]).astype(np.float32)
     first, concept, features = network.layers[0], model.concepts[0], model.features.extract(later)[0]
     expected = (np.rint(later / np.float64(first.input_scale)) + first.input_zero).clip(-128, 127)

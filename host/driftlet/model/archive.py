@@ -34,7 +34,9 @@ def _flatten(value: Any, arrays: dict[str, np.ndarray]) -> Any:
 def _build(kind: Any, stored: Any, arrays: Any) -> Any:
     """A field that is not stored takes its default, so that later releases can add fields."""
     if isinstance(kind, types.UnionType) and stored is not None:
-        kind = typing.get_args(kind)[0]
+        options = typing.get_args(kind)
+        tuples = (one for one in options if typing.get_origin(one) is tuple and isinstance(stored, list))
+        kind = next(tuples, options[0])
     if kind is Features:
         return features_from_json(stored)
     if kind is np.ndarray:
@@ -63,5 +65,5 @@ def load[T](kind: type[T], data: bytes) -> T:
             if stored["format"] > FORMAT:
                 raise DriftletError("the model is from a later release; upgrade driftlet.")
             return _build(kind, stored["model"], arrays)
-    except (ValueError, KeyError, TypeError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
+    except (ValueError, LookupError, TypeError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
         raise DriftletError("the model is damaged; use an earlier version of it, or train it again.") from error
