@@ -12,6 +12,7 @@ from driftlet.train.adopt import adopt
 from driftlet.train.imported import from_tflite
 from driftlet.train.quantise import quantise
 from support.cpus import ROOT
+from support.machines import story
 from support.own_classifier import NAMES, classes_in_tflm, machine_rows, save_table
 
 CONVERTED = ROOT / "tests/kernels/converted"
@@ -82,6 +83,19 @@ def test_drift_is_found_and_retraining_mends_it(run_import, cli, tmp_path):
     assert right[300 : events[1]["index"]].mean() < 0.7
     assert right[1000:1200].mean() > 0.95
     assert right[1300:].mean() > 0.95
+
+
+def test_a_new_class_is_learnt_beside_a_network_that_retraining_cannot_match():
+    """Its weights are random, and so are the borders of its classes."""
+    rows = np.random.default_rng(0).normal(0, 1.5, (1500, 12)).astype(np.float32)
+    network = from_tflite((CONVERTED / "logits.tflite").read_bytes())
+    model = adopt(network, driftlet.from_arrays(rows, window=1)).model
+    later = np.vstack([rows[:200], rows[200:700] + 2, rows[1200:]])
+    result = driftlet.replay(model, later, np.repeat(["", "new", ""], [200, 500, 300]))
+    assert story(result) == ["drift", "deploy", "drift", "recall"]
+    assert result.model.concepts[0] is model.concepts[0]
+    assert result.predictions[400:700].count("new") > 285
+    assert result.predictions[800:] == driftlet.Monitor(model).run(later[800:]).label.tolist()
 
 
 def test_a_class_that_the_data_lacks_raises_drift(run_import, tmp_path):

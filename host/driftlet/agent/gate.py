@@ -23,6 +23,8 @@ _AS_GOOD = 1.1
 class Verdict:
     passed: bool
     reason: str
+    forgets: bool = False
+    """It learnt the new windows, but at the cost of old ones."""
 
 
 def hold_out(classes: np.ndarray) -> np.ndarray:
@@ -64,7 +66,7 @@ def judge(model: Model, active_id: int, proposal: Proposal, rows: np.ndarray, cl
         return Verdict(False, f"{score}, which is no better")
     for earlier, later in zip(model.concepts, proposal.model.concepts, strict=False):
         if later is not earlier and later.exemplar_accuracy(earlier) < earlier.exemplar_accuracy() - _SLIP:
-            return Verdict(False, f"it does worse on what concept {earlier.id} knew")
+            return Verdict(False, f"it does worse on what concept {earlier.id} knew", forgets=True)
     return Verdict(True, score)
 
 

@@ -71,5 +71,10 @@ class Teaching:
         if model.target:
             proposal = revalue(model, drifted, rows, self.targets, held_out)
             return proposal, gate.judge_values(model, drifted, proposal, rows[held_out], self.targets[held_out])
-        proposal = retrain(replace(model, classes=self.names), drifted, rows, self.classes, held_out)
-        return proposal, gate.judge(model, drifted, proposal, rows[held_out], self.classes[held_out])
+        # Retrained networks may be unable to match the old ones, above all a user's own. Then those stay as they are.
+        for apart in (False, True):
+            proposal = retrain(replace(model, classes=self.names), drifted, rows, self.classes, held_out, apart)
+            verdict = gate.judge(model, drifted, proposal, rows[held_out], self.classes[held_out])
+            if not verdict.forgets:
+                break
+        return proposal, verdict

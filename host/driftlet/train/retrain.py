@@ -157,10 +157,12 @@ def _extended(model: Model, active: Concept, found: list[Mode]) -> list[Mode] | 
     return modes if fits and (not moved or stayed > 2 * moved) else None
 
 
-def place(model: Model, active_id: int, rows: np.ndarray, classes: np.ndarray) -> tuple[int, list[Mode]]:
+def place(
+    model: Model, active_id: int, rows: np.ndarray, classes: np.ndarray, apart: bool = False
+) -> tuple[int, list[Mode]]:
     """The id and the modes of the concept that takes in these rows: the active one, extended, or a new one."""
     active, found = model.concepts[active_id], _new_modes(model, rows, classes)
-    extended = _extended(model, active, found)
+    extended = None if apart else _extended(model, active, found)
     concept_id = active_id if extended else len(model.concepts)
     resting = [mode for mode in active.modes if mode.idle]  # a machine at rest is the same in every condition
     return concept_id, extended or (found + resting)[:MAX_MODES]
@@ -171,12 +173,14 @@ def proposing(model: Model, concept: Concept) -> Proposal:
     return Proposal(replace(model, concepts=concepts), concept.id)
 
 
-def retrain(model: Model, active_id: int, rows: np.ndarray, classes: np.ndarray, held_out: np.ndarray) -> Proposal:
+def retrain(
+    model: Model, active_id: int, rows: np.ndarray, classes: np.ndarray, held_out: np.ndarray, apart: bool = False
+) -> Proposal:
     """Learns `rows`, whose `classes` index the model's, or are -1. The networks never see the `held_out` rows.
 
-    Other concepts stay as they are.
+    Other concepts stay as they are; with `apart`, so does the active one.
     """
-    active, (concept_id, modes) = model.concepts[active_id], place(model, active_id, rows, classes)
+    active, (concept_id, modes) = model.concepts[active_id], place(model, active_id, rows, classes, apart)
     unseen = {row.tobytes() for row in rows[held_out]}
     groups = _guesses(model, concept_id, modes)
     for mode in modes:
